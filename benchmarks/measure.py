@@ -1,0 +1,61 @@
+"""What the benchmarks share: the public maps, timing, and result files."""
+
+import logging
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from rl_common.files import write_text
+from rl_planner import Grid, QPlanner, load_map
+from rl_planner.evaluation.tables import markdown
+
+RESULTS = Path(__file__).parent / "results"
+logging.getLogger("rl_nav").setLevel(logging.ERROR)
+
+
+def data() -> Path:
+    if not os.environ.get("RL_NAV_DATA"):
+        print("skipped: RL_NAV_DATA does not name the folder of public maps and scenarios")
+        sys.exit(0)
+    return Path(os.environ["RL_NAV_DATA"])
+
+
+def ros_map_file(name: str) -> Path:
+    return next((data() / "ros_maps" / name).glob("*.yaml"))
+
+
+def public_maps(least_cells: int) -> list[tuple[str, Grid, dict]]:
+    """Names, grids and planner settings: Moving AI maps are bare, ROS maps inflated."""
+    bare = {"robot_radius": 0, "inflation_radius": 0}
+    maps = [(file.stem, load_map(file), bare) for file in sorted(data().glob("movingai/*.map"))]
+    for folder in sorted(data().glob("ros_maps/*/")):
+        if folder.name != "nav2_fixtures":
+            maps.append((folder.name, load_map(ros_map_file(folder.name)), {}))
+    return [entry for entry in maps if entry[1].data.size >= least_cells]
+
+
+def random_queries(planner: QPlanner, count: int, seed: int) -> list:
+    """Pairs of connected cells."""
+    cells = planner.costmap.largest_region()
+    picks = np.random.default_rng(seed).integers(len(cells), size=(count, 2))
+    return [(tuple(start), tuple(goal)) for start, goal in cells[picks].tolist()]
+
+
+def timed(function, *arguments, **keywords) -> float:
+    began = time.perf_counter()
+    function(*arguments, **keywords)
+    return time.perf_counter() - began
+
+
+def geometric_mean(values) -> float:
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def publish(name: str, rows: list[dict]) -> None:
+    """Print a table and keep it for `figures.py` to put in the docs."""
+    table = markdown(rows)
+    print(f"\n{name}\n{table}", flush=True)
+    write_text(RESULTS / f"{name}.md", table + "\n")

@@ -1,0 +1,1 @@
+"""Scoring controllers and reproducing the papers. Nothing here needs ROS."""

@@ -1,0 +1,1 @@
+"""Planning on grids: the sweep, the paper's episodes, and path smoothing."""

@@ -1,0 +1,37 @@
+"""What `QPlanner` asks of a source of Q-updates."""
+
+from typing import Protocol
+
+from rl_common.costmap import Box
+from rl_common.geometry import Array
+from rl_common.grid import Cell
+
+
+class Learner(Protocol):
+    @property
+    def updates(self) -> int:
+        """Updates made so far."""
+
+    def learn(self, start: Cell, goal: Cell, work: int) -> bool:
+        """Make about `work` updates. True once the start's value is final, or it is cut off."""
+
+    def route(self, start: Cell) -> tuple[Array, float]:
+        """The greedy (N, 2) cells and their cost in cells; none and infinity if there is no way."""
+
+    def connected(self, cells: list[Cell]) -> list[bool]:
+        """Which cells have a way to the goal. Valid once a start has turned out to be cut off."""
+
+    def disturb(self, changed: Box) -> None:
+        """Take note that the weights in a box changed."""
+
+    def survey(self) -> None:
+        """Learn what speeds up every later goal, at a cost that follows the map's area."""
+
+    def forget(self) -> None:
+        """Drop all that was learned."""
+
+    def costs(self, every: int) -> Array:
+        """Learned cost to the goal in cells, [y, x], at every n-th cell; infinite if unknown."""
+
+    def policy(self, cells: Array) -> Array:
+        """The greedy move of each cell, as an index into MOVE_X and MOVE_Y, or -1."""

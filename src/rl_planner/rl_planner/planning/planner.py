@@ -1,0 +1,229 @@
+"""`QPlanner`: queries in metres, on a map that changes."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rl_common.costmap import Box, Costmap
+from rl_common.errors import InputError
+from rl_common.geometry import Array, Point, distances_along
+from rl_common.grid import Cell, Grid
+from rl_planner.planning import errors
+from rl_planner.planning.endpoints import Exits
+from rl_planner.planning.learner import Learner
+from rl_planner.planning.plan import Plan
+from rl_planner.planning.settings import PlannerSettings
+from rl_planner.planning.sweep import Sweep
+
+BUDGETED_SLICE = 4096  # updates between looks at the clock: about 0.1 ms
+OPEN_SLICE = 1 << 20  # short enough for Ctrl-C
+DIFF_TILE = 128  # cells; scattered edits of a whole map are followed tile by tile
+
+
+@dataclass(slots=True)
+class _Query:
+    """The open cells that may stand for each end, best first; those that fail are dropped."""
+
+    asked: tuple[Cell, Cell]
+    starts: list[Cell]
+    goals: list[Cell]
+    escape: Exits | None
+
+
+class QPlanner:
+    """Plans on its own copy of a grid, and keeps what it learned for the current goal.
+
+    Keyword arguments are those of `PlannerSettings`. Use a planner from one thread at a time.
+
+    >>> planner = QPlanner(Grid([[0, 0, 0]], resolution=1.0))
+    >>> planner.plan((0.5, 0.5), (2.5, 0.5)).cost
+    2.0
+    """
+
+    def __init__(self, grid: Grid, **settings: Any) -> None:
+        self.settings = PlannerSettings(**settings)
+        if self.settings.method == "episodes":
+            self.settings = self.settings.model_copy(update={"moves": 4})
+        self._build(grid)
+        if self.settings.survey:
+            self.survey()
+
+    def survey(self) -> None:
+        """Learn the landmarks again, which lapse once any cell costs less than when surveyed."""
+        self.learner.survey()
+
+    def _build(self, grid: Grid) -> None:
+        costmap = Costmap(grid.copy(), self.settings)
+        self.learner: Learner
+        if self.settings.method == "sweep":
+            self.learner = Sweep(costmap)
+        else:
+            from rl_planner.planning.episodes import Episodes
+
+            self.learner = Episodes(costmap)
+        self.grid, self.costmap = costmap.grid, costmap
+        self._query: _Query | None = None
+
+    def update(self, x: int, y: int, patch: ArrayLike) -> bool:
+        """Replace the rectangle of cells that begins at (x, y). True if any cost changed."""
+        height, width = self.grid.write(x, y, patch).shape
+        return self.refresh((int(x), int(y), int(x) + width, int(y) + height))
+
+    def replace(self, grid: Grid) -> bool:
+        """Take a whole new map. One of the same geometry costs only its differences."""
+        if not grid.same_geometry(self.grid):
+            self._build(grid)
+            return True
+        boxes = differences(self.grid.data, grid.data)
+        self.grid.data[:] = grid.data
+        return any([self.refresh(box) for box in boxes])  # noqa: C419  (every box must run)
+
+    def refresh(self, box: Box) -> bool:
+        """Follow an edit made directly to `grid.data` or the costmap's extra weights."""
+        self._query = None
+        changed = self.costmap.refresh(box)
+        if changed:
+            self.learner.disturb(changed)
+        return changed is not None
+
+    def plan(
+        self,
+        start: Sequence[float],
+        goal: Sequence[float],
+        budget: float | None = None,
+        updates: int | None = None,
+    ) -> Plan:
+        """The cheapest route between two points in metres, or a `PlanningError`.
+
+        Learning stops early after `budget` seconds or a number of `updates`.
+        """
+        if budget is not None and not budget >= 0:
+            raise InputError(f"'budget' is {budget}: give seconds, 0 or more")
+        deadline = None if budget is None else time.perf_counter() + budget
+        ends = _point("start", start), _point("goal", goal)
+        query = self._prepare(*ends)
+        learner = self.learner
+        while True:
+            first, last = query.starts[0], query.goals[0]
+            converged = self._learn(first, last, deadline, updates)
+            cells, cost = learner.route(first)
+            if len(cells) or not converged:
+                break
+            self._next_candidates(query, ends)
+        start_moved = goal_moved = 0.0
+        if query.escape:
+            start_moved = math.dist(ends[0], self.grid.centre(first))
+            if len(cells):
+                way = np.concatenate((query.escape.way_to(first), cells[:1]))
+                cells, cost = np.concatenate((way[:-1], cells)), cost + distances_along(way)[-1]
+        if last != query.asked[1]:
+            goal_moved = math.dist(ends[1], self.grid.centre(last))
+        cost = float(cost * self.grid.resolution)
+        return Plan(cells, cost, converged, start_moved, goal_moved, self.costmap, ends)
+
+    def values(self, every: int = 1) -> Array:
+        """Learned cost to the goal in metres, [y, x], at every n-th cell; infinite if unknown."""
+        return self.learner.costs(every) * self.grid.resolution
+
+    def _learn(self, start: Cell, goal: Cell, deadline: float | None, updates: int | None) -> bool:
+        work = OPEN_SLICE if deadline is None else BUDGETED_SLICE
+        if updates is not None:
+            work, updates = max(min(work, updates), 1), self.learner.updates + updates
+        while not self.learner.learn(start, goal, work):
+            if deadline is not None and time.perf_counter() >= deadline:
+                return False
+            if updates is not None and self.learner.updates >= updates:
+                return False
+        return True
+
+    def _prepare(self, start: Point, goal: Point) -> _Query:
+        first, last = self.grid.cell(start), self.grid.cell(goal)
+        if first is None:
+            raise errors.StartOutsideMap(self._off_map("start", start))
+        if last is None:
+            raise errors.GoalOutsideMap(self._off_map("goal", goal))
+        if self._query and self._query.asked == (first, last):
+            return self._query
+        query = _Query((first, last), [first], [last], None)
+        if not self.costmap.weights[first[1], first[0]]:
+            query.escape = Exits(self.costmap, first, self.settings.start_tolerance)
+            query.starts = [(x, y) for x, y in query.escape.cells.tolist()]
+            if not query.starts:
+                raise errors.StartOccupied(self._no_room("start", start, first))
+        if not self.costmap.weights[last[1], last[0]]:
+            exits = Exits(self.costmap, last, self.settings.goal_tolerance)
+            query.goals = [(x, y) for x, y in exits.cells.tolist()]
+            if not query.goals:
+                raise errors.GoalOccupied(self._no_room("goal", goal, last))
+        self._query = query
+        return query
+
+    def _next_candidates(self, query: _Query, ends: tuple[Point, Point]) -> None:
+        """The best start is cut off from the best goal: the nearest room may be a closed pocket."""
+        starts = self.learner.connected(query.starts)
+        if any(starts):
+            query.starts = query.starts[starts.index(True) :]
+            return
+        joined = self.learner.connected(query.goals)
+        query.goals = [goal for goal, same in zip(query.goals, joined, strict=True) if not same]
+        if not query.goals:
+            self._query = None
+            unknown = "" if self.settings.allow_unknown else ", keeping out of unknown space"
+            raise errors.NoPath(
+                f"no path from {_show(ends[0])} to {_show(ends[1])} for a robot of radius "
+                f"{self.settings.robot_radius:g} m{unknown}"
+            )
+
+    def _off_map(self, end: str, point: Point) -> str:
+        grid = self.grid
+        outline = grid.to_world([(x, y) for x in (0, grid.width) for y in (0, grid.height)])
+        return (
+            f"the {end} {_show(point)} is off the map, which lies between "
+            f"{_show(outline.min(axis=0))} and {_show(outline.max(axis=0))}"
+        )
+
+    def _no_room(self, end: str, point: Point, cell: Cell) -> str:
+        occupancy = self.grid.data[cell[1], cell[0]]
+        if occupancy >= self.settings.lethal_threshold:
+            where = "on an obstacle"
+        elif occupancy < 0 and not self.settings.allow_unknown:
+            where = "in unknown space (see allow_unknown)"
+        else:
+            where = f"within the robot's radius ({self.settings.robot_radius:g} m) of an obstacle"
+        tolerance = getattr(self.settings, f"{end}_tolerance")
+        return (
+            f"the {end} {_show(point)} is {where}, with no room within "
+            f"{end}_tolerance ({tolerance:g} m)"
+        )
+
+
+def differences(old: Array, new: Array) -> list[Box]:
+    """Boxes that cover every cell in which two equally shaped arrays differ."""
+    boxes = []
+    for y in range(0, len(old), DIFF_TILE):
+        differs = old[y : y + DIFF_TILE] != new[y : y + DIFF_TILE]
+        columns = np.flatnonzero(differs.any(axis=0))
+        if columns.size:
+            for run in np.split(columns, np.flatnonzero(np.diff(columns) > DIFF_TILE) + 1):
+                rows = y + np.flatnonzero(differs[:, run[0] : run[-1] + 1].any(axis=1))
+                boxes.append((int(run[0]), int(rows[0]), int(run[-1]) + 1, int(rows[-1]) + 1))
+    return boxes
+
+
+def _point(end: str, point: Sequence[float]) -> Point:
+    try:
+        x, y = point
+        if math.isfinite(x) and math.isfinite(y):
+            return float(x), float(y)
+    except (TypeError, ValueError):
+        pass
+    raise errors.InvalidPoint(f"the {end} is {point!r}: give finite x and y in metres")
+
+
+def _show(point: Point | Array) -> str:
+    return f"({point[0]:.6g}, {point[1]:.6g})"

@@ -1,0 +1,101 @@
+"""After a map change: forget only the values that leaned on it, then queue their rim."""
+
+import numpy as np
+
+from rl_common.costmap import Box, Layers
+from rl_common.geometry import Array
+from rl_common.jit import compiled
+from rl_planner.planning.table import (
+    MOVE_CELL,
+    SWEPT,
+    UNKNOWN,
+    Table,
+    best_move,
+    enqueue,
+    index,
+)
+
+# Forgetting a cell costs about three sweeps of one. Giving up at this share of a fresh plan's
+# cells keeps the worst repair within 1.5 times a fresh plan.
+FORGET_SHARE = 1 / 10
+SMALL_CHANGE = 256  # cells; cheaper than the call that reports them
+
+
+@compiled
+def _fresh_work(table: Table) -> float:
+    """Cells that a fresh plan would sweep: fewer as the robot nears the goal."""
+    state = table.state[0]
+    nearness = (state.latest + 1) / (state.farthest + 1)
+    return float(state.swept * nearness**2)
+
+
+@compiled
+def _forget_unsupported(table: Table, layers: Layers, box: Box, forgotten: Array) -> int:
+    """Forget values that no neighbour justifies. Returns how many, or -1 if they do not fit."""
+    values, weights, moves, state = table.values, layers.weights, layers.moves, table.state[0]
+    stride, ceiling, goal = weights.shape[1], state.base + state.span, state.goal
+    x0, y0, x1, y1 = box
+    count = done = 0
+    row, column = y0, x0
+    dependants = np.empty(8, np.int64)
+    waiting = 0
+    while True:
+        if waiting:
+            waiting -= 1
+            cell = dependants[waiting]
+        elif row < y1:
+            cell = row << 16 | column
+            row, column = (row, column + 1) if column + 1 < x1 else (row + 1, x0)
+        elif done < count:
+            lost, lost_value = forgotten[done]
+            done += 1
+            for move in range(8):
+                dependants[waiting] = lost + MOVE_CELL[move]
+                waiting += lost_value < values[index(lost + MOVE_CELL[move], stride)] < ceiling
+            continue
+        else:
+            return count
+        value = values[index(cell, stride)]
+        if value >= ceiling or cell == goal:
+            continue
+        if best_move(values, weights, moves, cell, ceiling, 0)[0] > value:
+            if count == len(forgotten):
+                return -1
+            forgotten[count, 0], forgotten[count, 1] = cell, value
+            count += 1
+            values[index(cell, stride)] = UNKNOWN
+
+
+@compiled
+def repair(table: Table, layers: Layers, changed: Box) -> bool:
+    """Follow a change of weights. False means that starting afresh is cheaper, and now required."""
+    values, weights, moves, state = table.values, layers.weights, layers.moves, table.state[0]
+    stride, ceiling = weights.shape[1], state.base + state.span
+    # In bordered coordinates: the changed cells and all that can move into them.
+    x0, y0 = max(changed[0], 1), max(changed[1], 1)
+    x1, y1 = min(changed[2] + 2, stride - 1), min(changed[3] + 2, len(weights) - 1)
+    area, fresh = (x1 - x0) * (y1 - y0), _fresh_work(table)
+    allowance = int(fresh * FORGET_SHARE) + SMALL_CHANGE // 8 - state.forgotten
+    if state.cleared < values.size or area > 2 * state.swept + SMALL_CHANGE or allowance < 0:
+        return False
+    forgotten = np.empty((allowance, 2), np.int64)
+    count = _forget_unsupported(table, layers, (x0, y0, x1, y1), forgotten)
+    if count < 0:
+        return False
+    state.forgotten += count
+    state.swept = max(state.swept - count, 0)
+    state.focus = 0
+    row, column = y0, x0
+    for item in range(count + area):
+        if item < count:
+            cell = forgotten[item, 0]
+        else:
+            cell = row << 16 | column
+            row, column = (row, column + 1) if column + 1 < x1 else (row + 1, x0)
+        best = best_move(values, weights, moves, cell, ceiling, SWEPT)[0]
+        if best < values[index(cell, stride)] & ~SWEPT:
+            if not state.free and 2 * state.used == table.entries.size:
+                return False
+            values[index(cell, stride)] = best
+            enqueue(table, cell)
+    return True

@@ -1,0 +1,255 @@
+"""Prioritised sweeping from the goal, focused on the robot.
+
+With α = γ = 1 on a known map, Q(s, a) is the cost of the move plus the value of the cell it enters,
+so one value stands for a cell's eight Q-values and the sweep computes what A* does.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from rl_common.costmap import FLOOR, MAX_WEIGHT, Box, Costmap, Layers
+from rl_common.geometry import Array
+from rl_common.grid import Cell
+from rl_common.jit import compiled
+from rl_planner.planning import landmarks
+from rl_planner.planning.repair import repair
+from rl_planner.planning.table import (
+    BUCKET_BITS,
+    CELL_COST,
+    DIAGONAL,
+    MOVE_CELL,
+    OVERFLOW,
+    STATE,
+    STRAIGHT,
+    SWEPT,
+    UNKNOWN,
+    Table,
+    aim_at,
+    allocate,
+    best_move,
+    bound,
+    cell_of,
+    index,
+    link,
+    next_of,
+    refocus,
+    restart,
+)
+
+LEARNING, SETTLED, QUEUE_FULL = range(3)
+CLEARED_PER_UPDATE = 16
+NOWHERE = (0, -1)  # on the border, so a sweep towards it covers everything
+
+
+class Sweep:
+    """The `Learner` for real maps: its work follows the query or the change."""
+
+    def __init__(self, costmap: Costmap) -> None:
+        self._costmap, self._layers = costmap, costmap.layers
+        size = self._layers.weights.size
+        state = np.zeros(1, STATE)
+        state["span"] = size * DIAGONAL * MAX_WEIGHT
+        state["base"] = (UNKNOWN & ~SWEPT) - state["span"]
+        state["cleared"] = size
+        state["corner_saving"] = (2 * STRAIGHT - DIAGONAL) * FLOOR * (costmap.settings.moves == 8)
+        tails = np.arange(OVERFLOW + 1, dtype=np.uint32)
+        entries = np.zeros(2 * (OVERFLOW + 64 + size // 8), np.uint32)
+        self._table = Table(np.full(size, UNKNOWN), tails, entries, np.zeros(0, np.int64), state)
+        self._surveyed = np.zeros((0, 0), np.uint16)
+        self._goal: Cell | None = None
+        self.updates = 0
+
+    def learn(self, start: Cell, goal: Cell, work: int) -> bool:
+        new_goal = _name(goal) if goal != self._goal else 0
+        self._goal = goal
+        status, done = _sweep(self._table, self._layers, _name(start), new_goal, work)
+        self.updates += done
+        if status == QUEUE_FULL:
+            self._table = self._table._replace(entries=np.tile(self._table.entries, 2))
+        return status == SETTLED
+
+    def route(self, start: Cell) -> tuple[Array, float]:
+        return _route(self._table, self._layers, _name(start))
+
+    def connected(self, cells: list[Cell]) -> list[bool]:
+        values, ceiling = self._table.values.reshape(self._layers.weights.shape), _ceiling(self._table)
+        return [bool(values[y + 1, x + 1] < ceiling) for x, y in cells]
+
+    def disturb(self, changed: Box) -> None:
+        if self._surveyed.size and landmarks.undercut(self._surveyed, self._layers.weights, changed):
+            self._drop_landmarks()
+        if self._goal and not repair(self._table, self._layers, changed):
+            self.forget()
+
+    def survey(self) -> None:
+        self._drop_landmarks()
+        layers = self._layers
+        self._layers = layers._replace(weights=landmarks.eroded(layers.weights))
+        try:
+            marks, quantum = landmarks.survey(layers.weights, self._learn_everywhere)
+        finally:
+            self._layers, self._goal = layers, None
+        self._table, self._surveyed = self._table._replace(landmarks=marks), layers.weights.copy()
+        self._table.state["quantum"] = quantum
+
+    def _learn_everywhere(self, goal: Cell) -> tuple[Array, int, int]:
+        self.forget()
+        while not self.learn(NOWHERE, goal, 1 << 20):
+            pass
+        return self._table.values, int(self._table.state["base"][0]), _ceiling(self._table)
+
+    def _drop_landmarks(self) -> None:
+        self._table.state["quantum"] = self._table.state["focus"] = 0
+        self._table = self._table._replace(landmarks=np.zeros(0, np.int64))
+        self._surveyed = np.zeros((0, 0), np.uint16)
+
+    def forget(self) -> None:
+        self._goal = None
+
+    def costs(self, every: int) -> Array:
+        height, width = self._costmap.weights.shape
+        values = self._table.values.reshape(self._layers.weights.shape)
+        values = values[1 : height + 1 : every, 1 : width + 1 : every]
+        ceiling = _ceiling(self._table) if self._goal else 0
+        return np.where(values < ceiling, (values - self._table.state["base"]) // 2 * 2 / CELL_COST, np.inf)
+
+    def policy(self, cells: Array) -> Array:
+        if not self._goal:
+            return np.full(len(cells), -1)
+        return _policy(self._table, self._layers, np.ascontiguousarray(cells, np.int64))
+
+
+def _name(cell: Cell) -> int:
+    return (cell[1] + 1) << 16 | (cell[0] + 1)
+
+
+@compiled
+def _ceiling(table: Table) -> int:
+    """Values from here up are unknown."""
+    state = table.state[0]
+    return int(state.base + state.span) if state.cleared == table.values.size else 0
+
+
+@compiled
+def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -> tuple[int, int]:
+    """Sweep until the start's value is final or `work` entries are spent."""
+    values, tails, entries, marks, states = table
+    state = states[0]
+    weights, moves, stride = layers.weights.ravel(), layers.moves.ravel(), layers.moves.shape[1]
+    if new_goal:
+        restart(table, new_goal)
+    if state.cleared < values.size:
+        wiped = values[state.cleared : state.cleared + work * CLEARED_PER_UPDATE]
+        wiped[:] = UNKNOWN
+        state.cleared += wiped.size
+        return LEARNING, 0
+    if values[index(state.goal, stride)] > state.base | SWEPT:
+        values[index(state.goal, stride)] = state.base
+    if start != state.focus or state.cursor == OVERFLOW:
+        refocus(table, stride, start)
+
+    first_key, cursor, top = state.first_key, state.cursor, state.top
+    free, used, aim = state.free, state.used, aim_at(table, stride, start)
+    ceiling, at_start = state.base + state.span, index(start, stride)
+    one, row = np.uint64(1), np.uint64(stride)
+    status, swept, last_entry = LEARNING, 0, entries.size // 2 - 8
+    if first_key + (cursor << BUCKET_BITS) >= values[at_start] & ~SWEPT:
+        status, work = SETTLED, 0
+    while work > 0:
+        entry = np.int64(entries[next_of(cursor)])
+        if not entry:
+            if cursor >= top:
+                status = SETTLED
+                break
+            tails[np.uint64(cursor)] = cursor
+            cursor += 1
+            if first_key + (cursor << BUCKET_BITS) >= values[at_start] & ~SWEPT:
+                status = SETTLED
+                break
+            if cursor == OVERFLOW:
+                break
+            continue
+        if used > last_entry:
+            status = QUEUE_FULL
+            break
+        work -= 1
+        cell = np.int64(entries[cell_of(entry)])
+        entries[next_of(cursor)] = entries[next_of(entry)]
+        at = index(cell, stride)
+        value, best = values[at], values[at_start] & ~SWEPT
+        if best < ceiling and not value & SWEPT and value + bound(cell, stride, marks, aim) >= best:
+            # It cannot help this start, but may help the next.
+            link(tails, entries, entry, cursor + 1, cursor)
+            top = max(top, cursor + 1)
+            continue
+        entries[next_of(entry)], free = free, entry
+        if value & SWEPT:
+            continue
+        values[at] = value | SWEPT
+        swept += 1
+        weight = np.int64(weights[at])
+        straight, diagonal = value + weight * STRAIGHT | SWEPT, value + weight * DIAGONAL | SWEPT
+        # One mask instead of eight branches, which the processor could not predict.
+        improved = (
+            (values[at + one] > straight)
+            | (values[at + row] > straight) << 1
+            | (values[at - one] > straight) << 2
+            | (values[at - row] > straight) << 3
+            | (values[at + row + one] > diagonal) << 4
+            | (values[at + row - one] > diagonal) << 5
+            | (values[at - row - one] > diagonal) << 6
+            | (values[at - row + one] > diagonal) << 7
+        ) & moves[at]
+        while improved:
+            move = trailing_zeros(improved)
+            improved &= improved - 1
+            neighbour = cell + MOVE_CELL[np.uint64(move)]
+            cost = (straight if move < 4 else diagonal) - SWEPT
+            values[index(neighbour, stride)] = cost
+            key = cost + bound(neighbour, stride, marks, aim)
+            bucket = min(max((key - first_key) >> BUCKET_BITS, cursor), OVERFLOW)
+            entry, free, used = allocate(entries, neighbour, free, used)
+            link(tails, entries, entry, bucket, cursor)
+            top = max(top, bucket)
+
+    state.cursor, state.top, state.free, state.used = cursor, top, free, used
+    state.swept += swept
+    if status == SETTLED:
+        state.forgotten = 0
+        if values[at_start] < ceiling:
+            state.latest = values[at_start] - state.base
+            state.farthest = max(state.farthest, state.latest)
+    return status, swept
+
+
+@compiled
+def _route(table: Table, layers: Layers, start: int) -> tuple[Array, float]:
+    """Follow the best Q-value. Each move lowers the value, so this cannot loop."""
+    values, weights, moves, state = table.values, layers.weights, layers.moves, table.state[0]
+    stride, ceiling, goal = weights.shape[1], _ceiling(table), state.goal
+    value = values[index(start, stride)]
+    if value >= ceiling:
+        return np.empty((0, 2), np.int64), np.inf
+    cells = np.empty((min((value - state.base) // CELL_COST + 1, values.size), 2), np.int64)
+    cell, count, straight, diagonal = start, 0, 0, 0
+    while True:
+        cells[count, 0], cells[count, 1] = (cell & 0xFFFF) - 1, (cell >> 16) - 1
+        count += 1
+        if cell == goal:
+            return cells[:count].copy(), (straight + diagonal * np.sqrt(2.0)) / FLOOR
+        move = best_move(values, weights, moves, cell, ceiling, 0)[1]
+        cell += MOVE_CELL[move]
+        weight = np.int64(weights[cell >> 16, cell & 0xFFFF])
+        straight += weight * (move < 4)
+        diagonal += weight * (move >= 4)
+
+
+@compiled
+def _policy(table: Table, layers: Layers, cells: Array) -> Array:
+    values, stride, ceiling = table.values, layers.weights.shape[1], _ceiling(table)
+    moves = np.full(len(cells), -1)
+    for i in range(len(cells)):
+        cell = (cells[i, 1] + 1) << 16 | (cells[i, 0] + 1)
+        if values[index(cell, stride)] < ceiling and cell != table.state[0].goal:
+            moves[i] = best_move(values, layers.weights, layers.moves, cell, ceiling, 0)[1]
+    return moves

@@ -1,0 +1,1 @@
+"""The grid worlds of Kim and Lee (2020)."""
