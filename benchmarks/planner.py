@@ -60,7 +60,9 @@ def new_goals():
         )
     for kind in ("bare", "inflated"):
         group = [row for row in rows if row["Kind"] == kind]
-        means = {key: geometric_mean([row[key] for row in group]) for key in ("× pyastar2d", "× w9")}
+        means = {
+            key: geometric_mean([row[key] for row in group]) for key in ("× pyastar2d", "× w9")
+        }
         rows.append({"Map": "**Geometric mean**", "Kind": kind, **means})
     publish("planner_new_goal", rows)
 

@@ -5,6 +5,7 @@ import pytest
 from oracles import costs_to, route_cost
 
 from rl_planner import Grid, NoPath, QPlanner, load_map
+from rl_planner.planning.table import OVERFLOW
 
 EXACT = {"start_tolerance": 0, "goal_tolerance": 0}
 BARE = {"robot_radius": 0, "inflation_radius": 0, **EXACT}
@@ -46,6 +47,7 @@ def test_any_sequence_of_changes_with_a_moving_start_gives_the_optimum(seed):
     settings = {
         **EXACT,
         "method": method,
+        "survey": seed % 5 > 0,
         "robot_radius": radius,
         "inflation_radius": random.choice([0, 0.25]),
         "moves": 4 if seed % 4 == 0 else 8,
@@ -64,6 +66,8 @@ def test_any_sequence_of_changes_with_a_moving_start_gives_the_optimum(seed):
             size = random.integers(1, 5, 2)
             y, x = np.clip(np.array(near)[::-1] - random.integers(0, 3, 2), 0, shape - size)
             planner.update(x, y, random_cells(random, size, random.choice([0, 0.5, 1])))
+        if random.random() < 0.15:
+            planner.survey()
         weights = planner.costmap.weights
         if not weights[start[::-1]] or start == goal or random.random() < 0.1:
             start = open_cell(random, planner)
@@ -71,7 +75,9 @@ def test_any_sequence_of_changes_with_a_moving_start_gives_the_optimum(seed):
             goal = open_cell(random, planner)
         if random.random() < 0.3:  # the next change then meets a half-finished table
             try:
-                planner.plan(grid.centre(start), grid.centre(goal), updates=int(random.integers(1, 99)))
+                planner.plan(
+                    grid.centre(start), grid.centre(goal), updates=int(random.integers(1, 99))
+                )
                 planner.update(*open_cell(random, planner), [[random.choice([0, 60])]])
             except NoPath:
                 continue
@@ -93,15 +99,12 @@ def test_any_sequence_of_changes_with_a_moving_start_gives_the_optimum(seed):
 def test_every_moving_ai_scenario_has_its_published_length(data, name):
     grid = load_map(data / "movingai" / f"{name}.map")
     planner = QPlanner(grid, **BARE)
-    rows = np.loadtxt(data / "movingai" / f"{name}.map.scen", skiprows=0 + _header(data, name), usecols=range(4, 9))
+    scenarios = data / "movingai" / f"{name}.map.scen"
+    rows = np.loadtxt(scenarios, comments="version", usecols=range(4, 9))
     assert len(rows) > 400
     for x0, y0, x1, y1, length in rows:
         plan = planner.plan((x0 + 0.5, grid.height - y0 - 0.5), (x1 + 0.5, grid.height - y1 - 0.5))
         assert plan.cost == pytest.approx(length, rel=1e-5)
-
-
-def _header(data, name):
-    return (data / "movingai" / f"{name}.map.scen").read_text().startswith("version")
 
 
 def test_values_stay_right_when_the_table_has_to_be_wiped():
@@ -110,7 +113,9 @@ def test_values_stay_right_when_the_table_has_to_be_wiped():
     state = planner.learner._table.state
     state["span"] = state["base"] // 8 * 2  # as on a huge map, only a few goals fit between wipes
     state["base"] -= state["span"]
-    routes = [checked_route(planner, *(open_cell(random, planner) for _ in "sg")) for _ in range(20)]
+    routes = [
+        checked_route(planner, *(open_cell(random, planner) for _ in "sg")) for _ in range(20)
+    ]
     assert sum(route is not None for route in routes) > 15
 
 
@@ -122,7 +127,9 @@ def test_a_route_far_longer_than_the_queue_s_range_is_found():
 
 def test_a_queue_that_outgrows_its_storage_loses_nothing():
     data = np.random.default_rng(0).integers(0, 100, (30, 30))
-    planner = QPlanner(Grid(data), cost_weight=50, **BARE)
-    before = planner.learner._table.entries.size
+    planner = QPlanner(Grid(data), cost_weight=50, survey=False, **BARE)
+    before = 2 * (OVERFLOW + 20)
+    table = planner.learner._table
+    planner.learner._table = table._replace(entries=table.entries[:before].copy())
     assert checked_route(planner, (0, 0), (15, 15)) is not None
     assert planner.learner._table.entries.size > before

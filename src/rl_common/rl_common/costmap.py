@@ -34,7 +34,11 @@ class CostSettings(Settings):
     )
     allow_unknown: bool = setting(False, "Whether routes may cross unknown cells.")
     lethal_threshold: int = setting(
-        100, "Occupancy that counts as an obstacle; lower values are graded costs.", "%", ge=1, le=100
+        100,
+        "Occupancy that counts as an obstacle; lower values are graded costs.",
+        "%",
+        ge=1,
+        le=100,
     )
     moves: Literal[4, 8] = setting(8, "Moves from a cell: 4, or 8 with diagonals.")
 
@@ -121,7 +125,10 @@ def _column_gaps(data: Array, lethal: int, box: Box, reach: int) -> Array:
     left, right = max(x0 - reach, 0), min(x1 + reach, width)
     far = np.uint8(reach + 1)
     gaps = np.full((y1 - y0, x1 - x0 + 2 * reach), far, np.uint8)
-    for first, last, step in ((max(y0 - reach, 0), y1, 1), (min(y1 + reach, height) - 1, y0 - 1, -1)):
+    for first, last, step in (
+        (max(y0 - reach, 0), y1, 1),
+        (min(y1 + reach, height) - 1, y0 - 1, -1),
+    ):
         run = np.full(right - left, far, np.uint8)
         for y in range(first, last, step):
             row = data[y, left:right]
@@ -167,7 +174,12 @@ def _legal_moves(layers: Layers, box: Box, allowed: int) -> None:
 def _grown(box: Box, margin: int, data: Array) -> Box:
     height, width = data.shape
     x0, y0, x1, y1 = box
-    return max(x0 - margin, 0), max(y0 - margin, 0), min(x1 + margin, width), min(y1 + margin, height)
+    return (
+        max(x0 - margin, 0),
+        max(y0 - margin, 0),
+        min(x1 + margin, width),
+        min(y1 + margin, height),
+    )
 
 
 @compiled

@@ -115,7 +115,12 @@ class Grid:
     def write(self, x: int, y: int, patch: ArrayLike) -> Array:
         """Replace the rectangle whose first cell is (x, y), and return it."""
         cells = as_occupancy(patch)
-        height, width = cells.shape
+        self.check_fits(x, y, cells)
+        self.data[y : y + len(cells), x : x + cells.shape[1]] = cells
+        return cells
+
+    def check_fits(self, x: int, y: int, patch: Array) -> None:
+        height, width = patch.shape
         if not all(isinstance(index, int | np.integer) for index in (x, y)):
             raise InputError(f"a patch is placed by whole cell numbers, not ({x}, {y})")
         if not (0 <= x <= self.width - width and 0 <= y <= self.height - height):
@@ -123,5 +128,3 @@ class Grid:
                 f"a {width} x {height} patch at cell ({x}, {y}) is out of bounds: "
                 f"the map has {self.width} x {self.height} cells"
             )
-        self.data[y : y + height, x : x + width] = cells
-        return cells

@@ -79,7 +79,9 @@ def _find_image(file: Path, name: str) -> Path:
     for candidate in (named, beside):
         if os.path.isfile(candidate):
             return candidate
-    raise InputError(f"{file}: 'image' names {name!r}, which is missing; put it beside the YAML file")
+    raise InputError(
+        f"{file}: 'image' names {name!r}, which is missing; put it beside the YAML file"
+    )
 
 
 def _read_image(path: Path) -> tuple[Array, Array | None]:
@@ -113,7 +115,10 @@ def _occupancy_by_grey(description: MapFile) -> Array:
     light = grey.astype(np.float32) / np.float32(255)
     darkness = light if description.negate else np.float32(1) - light
     with np.errstate(over="ignore"):
-        free, occupied = np.float32(description.free_thresh), np.float32(description.occupied_thresh)
+        free, occupied = (
+            np.float32(description.free_thresh),
+            np.float32(description.occupied_thresh),
+        )
     table = np.full(256, UNKNOWN, np.int8)
     between = (darkness > free) & (darkness < occupied)
     if description.mode == "scale":

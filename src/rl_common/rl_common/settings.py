@@ -44,6 +44,11 @@ class Settings(BaseModel):
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
 
+    @classmethod
+    def check(cls, key: str, value: Any, source: object) -> Any:
+        """One value in the plain form of its declared type."""
+        return cls.parse({key: value}, source).model_dump(mode="json")[key]
+
     def only(self, kind: "type[Settings]") -> dict[str, Any]:
         """The values of the settings that `kind` declares."""
         return {name: getattr(self, name) for name in kind.model_fields}

@@ -58,7 +58,9 @@ def _spread(
     ox, oy = origin
     reach = int(min(radius, max(width, height)))
     left, bottom = max(ox - reach, 0), max(oy - reach, 0)
-    seen = np.zeros((min(oy + reach + 1, height) - bottom, min(ox + reach + 1, width) - left), np.bool_)
+    seen = np.zeros(
+        (min(oy + reach + 1, height) - bottom, min(ox + reach + 1, width) - left), np.bool_
+    )
     visited = np.empty((seen.size, 3), np.int32)
     visited[0, 0], visited[0, 1], visited[0, 2] = ox, oy, -1
     seen[oy - bottom, ox - left] = True

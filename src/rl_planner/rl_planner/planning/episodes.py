@@ -31,7 +31,7 @@ class Episodes:
     def updates(self) -> int:
         return self._table.steps
 
-    def learn(self, start: Cell, goal: Cell, work: int) -> bool:
+    def learn(self, start: Cell, goal: Cell, work: int) -> tuple[bool, Array, float]:
         table = self._table
         if goal != self._goal:
             self._goal, self._joined = goal, None
@@ -40,12 +40,10 @@ class Episodes:
         if table.world.tile(start) != table.world.start:
             table.begin_at(table.world.tile(start))
         # Episodes alone would never find out that the goal is cut off.
-        return not self.connected([start])[0] or table.learn(work)
-
-    def route(self, start: Cell) -> tuple[Array, float]:
-        world = self._table.world
-        tiles = self._table.greedy_route(world.tiles.size)
-        return world.cells(tiles), float(world.tiles[tiles[1:]].sum() / FLOOR) if tiles.size else np.inf
+        settled = not self.connected([start])[0] or table.learn(work)
+        tiles = table.greedy_route(table.world.tiles.size)
+        cost = float(table.world.tiles[tiles[1:]].sum() / FLOOR) if tiles.size else np.inf
+        return settled, table.world.cells(tiles), cost
 
     def connected(self, cells: list[Cell]) -> list[bool]:
         world = self._table.world
@@ -71,7 +69,9 @@ class Episodes:
     def costs(self, every: int) -> Array:
         table = self._table
         tried = (table.q < table.rewards.goal).any(axis=1) & (table.world.tiles > 0)
-        costs = np.where(tried & bool(self._goal), table.rewards.goal + 1 - table.q.max(axis=1), np.inf)
+        costs = np.where(
+            tried & bool(self._goal), table.rewards.goal + 1 - table.q.max(axis=1), np.inf
+        )
         if self._goal:
             costs[table.world.goal] = 0
         height, width = self._costmap.weights.shape

@@ -12,11 +12,12 @@ class Learner(Protocol):
     def updates(self) -> int:
         """Updates made so far."""
 
-    def learn(self, start: Cell, goal: Cell, work: int) -> bool:
-        """Make about `work` updates. True once the start's value is final, or it is cut off."""
+    def learn(self, start: Cell, goal: Cell, work: int) -> tuple[bool, Array, float]:
+        """Make up to `work` updates.
 
-    def route(self, start: Cell) -> tuple[Array, float]:
-        """The greedy (N, 2) cells and their cost in cells; none and infinity if there is no way."""
+        Returns whether the start's value is final, the greedy (N, 2) cells and their cost in cells.
+        Where no way is known, there are no cells and the cost is infinite.
+        """
 
     def connected(self, cells: list[Cell]) -> list[bool]:
         """Which cells have a way to the goal. Valid once a start has turned out to be cut off."""

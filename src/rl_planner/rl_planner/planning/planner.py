@@ -107,11 +107,9 @@ class QPlanner:
         deadline = None if budget is None else time.perf_counter() + budget
         ends = _point("start", start), _point("goal", goal)
         query = self._prepare(*ends)
-        learner = self.learner
         while True:
             first, last = query.starts[0], query.goals[0]
-            converged = self._learn(first, last, deadline, updates)
-            cells, cost = learner.route(first)
+            converged, cells, cost = self._learn(first, last, deadline, updates)
             if len(cells) or not converged:
                 break
             self._next_candidates(query, ends)
@@ -130,16 +128,21 @@ class QPlanner:
         """Learned cost to the goal in metres, [y, x], at every n-th cell; infinite if unknown."""
         return self.learner.costs(every) * self.grid.resolution
 
-    def _learn(self, start: Cell, goal: Cell, deadline: float | None, updates: int | None) -> bool:
+    def _learn(
+        self, start: Cell, goal: Cell, deadline: float | None, updates: int | None
+    ) -> tuple[bool, Array, float]:
         work = OPEN_SLICE if deadline is None else BUDGETED_SLICE
         if updates is not None:
             work, updates = max(min(work, updates), 1), self.learner.updates + updates
-        while not self.learner.learn(start, goal, work):
-            if deadline is not None and time.perf_counter() >= deadline:
-                return False
-            if updates is not None and self.learner.updates >= updates:
-                return False
-        return True
+        while True:
+            result = self.learner.learn(start, goal, work)
+            out_of_time = deadline is not None and time.perf_counter() >= deadline
+            if (
+                result[0]
+                or out_of_time
+                or (updates is not None and self.learner.updates >= updates)
+            ):
+                return result
 
     def _prepare(self, start: Point, goal: Point) -> _Query:
         first, last = self.grid.cell(start), self.grid.cell(goal)
@@ -150,12 +153,12 @@ class QPlanner:
         if self._query and self._query.asked == (first, last):
             return self._query
         query = _Query((first, last), [first], [last], None)
-        if not self.costmap.weights[first[1], first[0]]:
+        if not self.costmap.weights.item(first[1], first[0]):
             query.escape = Exits(self.costmap, first, self.settings.start_tolerance)
             query.starts = [(x, y) for x, y in query.escape.cells.tolist()]
             if not query.starts:
                 raise errors.StartOccupied(self._no_room("start", start, first))
-        if not self.costmap.weights[last[1], last[0]]:
+        if not self.costmap.weights.item(last[1], last[0]):
             exits = Exits(self.costmap, last, self.settings.goal_tolerance)
             query.goals = [(x, y) for x, y in exits.cells.tolist()]
             if not query.goals:

@@ -18,6 +18,7 @@ from rl_planner.planning.table import (
     CELL_COST,
     DIAGONAL,
     MOVE_CELL,
+    MOVE_LENGTH,
     OVERFLOW,
     STATE,
     STRAIGHT,
@@ -38,6 +39,7 @@ from rl_planner.planning.table import (
 
 LEARNING, SETTLED, QUEUE_FULL = range(3)
 CLEARED_PER_UPDATE = 16
+LEAST_ROOM = 4096  # sweeps whose new entries must fit, or the queue grows
 NOWHERE = (0, -1)  # on the border, so a sweep towards it covers everything
 
 
@@ -53,30 +55,35 @@ class Sweep:
         state["cleared"] = size
         state["corner_saving"] = (2 * STRAIGHT - DIAGONAL) * FLOOR * (costmap.settings.moves == 8)
         tails = np.arange(OVERFLOW + 1, dtype=np.uint32)
-        entries = np.zeros(2 * (OVERFLOW + 64 + size // 8), np.uint32)
+        entries = np.zeros(2 * (OVERFLOW + 16 * LEAST_ROOM + size // 8), np.uint32)
         self._table = Table(np.full(size, UNKNOWN), tails, entries, np.zeros(0, np.int64), state)
         self._surveyed = np.zeros((0, 0), np.uint16)
         self._goal: Cell | None = None
         self.updates = 0
 
-    def learn(self, start: Cell, goal: Cell, work: int) -> bool:
+    def learn(self, start: Cell, goal: Cell, work: int) -> tuple[bool, Array, float]:
         new_goal = _name(goal) if goal != self._goal else 0
         self._goal = goal
-        status, done = _sweep(self._table, self._layers, _name(start), new_goal, work)
+        # Spread out, as numba takes longer to recognise a named tuple than to plan a short trip.
+        status, done, cells, cost = _learn(
+            *self._table, *self._layers, _name(start), new_goal, work
+        )
         self.updates += done
         if status == QUEUE_FULL:
             self._table = self._table._replace(entries=np.tile(self._table.entries, 2))
-        return status == SETTLED
-
-    def route(self, start: Cell) -> tuple[Array, float]:
-        return _route(self._table, self._layers, _name(start))
+        return status == SETTLED, cells, cost
 
     def connected(self, cells: list[Cell]) -> list[bool]:
-        values, ceiling = self._table.values.reshape(self._layers.weights.shape), _ceiling(self._table)
+        values, ceiling = (
+            self._table.values.reshape(self._layers.weights.shape),
+            _ceiling(self._table),
+        )
         return [bool(values[y + 1, x + 1] < ceiling) for x, y in cells]
 
     def disturb(self, changed: Box) -> None:
-        if self._surveyed.size and landmarks.undercut(self._surveyed, self._layers.weights, changed):
+        if self._surveyed.size and landmarks.undercut(
+            self._surveyed, self._layers.weights, changed
+        ):
             self._drop_landmarks()
         if self._goal and not repair(self._table, self._layers, changed):
             self.forget()
@@ -94,7 +101,7 @@ class Sweep:
 
     def _learn_everywhere(self, goal: Cell) -> tuple[Array, int, int]:
         self.forget()
-        while not self.learn(NOWHERE, goal, 1 << 20):
+        while not self.learn(NOWHERE, goal, 1 << 20)[0]:
             pass
         return self._table.values, int(self._table.state["base"][0]), _ceiling(self._table)
 
@@ -111,7 +118,9 @@ class Sweep:
         values = self._table.values.reshape(self._layers.weights.shape)
         values = values[1 : height + 1 : every, 1 : width + 1 : every]
         ceiling = _ceiling(self._table) if self._goal else 0
-        return np.where(values < ceiling, (values - self._table.state["base"]) // 2 * 2 / CELL_COST, np.inf)
+        return np.where(
+            values < ceiling, (values - self._table.state["base"]) // 2 * 2 / CELL_COST, np.inf
+        )
 
     def policy(self, cells: Array) -> Array:
         if not self._goal:
@@ -131,8 +140,28 @@ def _ceiling(table: Table) -> int:
 
 
 @compiled
+def _learn(
+    values: Array,
+    tails: Array,
+    entries: Array,
+    marks: Array,
+    state: Array,
+    weights: Array,
+    moves: Array,
+    clearance: Array,
+    start: int,
+    new_goal: int,
+    work: int,
+) -> tuple[int, int, Array, float]:
+    table, layers = Table(values, tails, entries, marks, state), Layers(weights, moves, clearance)
+    status, done = _sweep(table, layers, start, new_goal, work)
+    cells, cost = _route(table, layers, start)
+    return status, done, cells, cost
+
+
+@compiled
 def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -> tuple[int, int]:
-    """Sweep until the start's value is final or `work` entries are spent."""
+    """Sweep until the start's value is final or `work` cells are swept."""
     values, tails, entries, marks, states = table
     state = states[0]
     weights, moves, stride = layers.weights.ravel(), layers.moves.ravel(), layers.moves.shape[1]
@@ -152,10 +181,13 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
     free, used, aim = state.free, state.used, aim_at(table, stride, start)
     ceiling, at_start = state.base + state.span, index(start, stride)
     one, row = np.uint64(1), np.uint64(stride)
-    status, swept, last_entry = LEARNING, 0, entries.size // 2 - 8
+    status, swept, room = LEARNING, 0, (entries.size // 2 - used) // 8
+    if room < min(work, LEAST_ROOM):
+        return QUEUE_FULL, 0
+    work = min(work, room)
     if first_key + (cursor << BUCKET_BITS) >= values[at_start] & ~SWEPT:
         status, work = SETTLED, 0
-    while work > 0:
+    while swept < work:
         entry = np.int64(entries[next_of(cursor)])
         if not entry:
             if cursor >= top:
@@ -169,22 +201,19 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
             if cursor == OVERFLOW:
                 break
             continue
-        if used > last_entry:
-            status = QUEUE_FULL
-            break
-        work -= 1
         cell = np.int64(entries[cell_of(entry)])
         entries[next_of(cursor)] = entries[next_of(entry)]
         at = index(cell, stride)
-        value, best = values[at], values[at_start] & ~SWEPT
-        if best < ceiling and not value & SWEPT and value + bound(cell, stride, marks, aim) >= best:
+        value, best = values[at], values[at_start]
+        if value & SWEPT:
+            entries[next_of(entry)], free = free, entry
+            continue
+        if best < ceiling and value + bound(cell, stride, marks, aim) >= best & ~SWEPT:
             # It cannot help this start, but may help the next.
             link(tails, entries, entry, cursor + 1, cursor)
             top = max(top, cursor + 1)
             continue
         entries[next_of(entry)], free = free, entry
-        if value & SWEPT:
-            continue
         values[at] = value | SWEPT
         swept += 1
         weight = np.int64(weights[at])
@@ -204,7 +233,7 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
             move = trailing_zeros(improved)
             improved &= improved - 1
             neighbour = cell + MOVE_CELL[np.uint64(move)]
-            cost = (straight if move < 4 else diagonal) - SWEPT
+            cost = value + weight * MOVE_LENGTH[np.uint64(move)]
             values[index(neighbour, stride)] = cost
             key = cost + bound(neighbour, stride, marks, aim)
             bucket = min(max((key - first_key) >> BUCKET_BITS, cursor), OVERFLOW)

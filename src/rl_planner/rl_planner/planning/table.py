@@ -6,9 +6,12 @@ swept: its neighbours have heard of its value. Cells are named by `row << 16 | c
 bordered layers.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 
 from rl_common.costmap import FLOOR, MOVE_X, MOVE_Y
 from rl_common.geometry import Array
@@ -22,6 +25,7 @@ MOVE_LENGTH = np.array([STRAIGHT] * 4 + [DIAGONAL] * 4)
 SWEPT = 1
 UNKNOWN = 2**63 - 1
 BUCKET_BITS = 20  # a bucket is 0.6 cells wide: narrower ones sit empty, wider ones repeat work
+WORTHWHILE = 1.06  # landmarks slow each update by a third, so use them only where they see a detour
 OVERFLOW = 4096  # the last bucket holds every later key
 
 STATE = np.dtype(
@@ -67,8 +71,13 @@ def index(cell: int, stride: int) -> int:
 def aim_at(table: Table, stride: int, start: int) -> tuple[int, int, int, int]:
     """What `bound` needs to know of the start."""
     state = table.state[0]
-    marks = table.landmarks[index(start, stride)] if state.quantum else 0
-    return start, marks, state.corner_saving, state.quantum
+    direct = (start, 0, state.corner_saving, 0)
+    if not state.quantum:
+        return direct
+    marked = (start, table.landmarks[index(start, stride)], state.corner_saving, state.quantum)
+    plain = bound(state.goal, stride, table.landmarks, direct)
+    helps = bound(state.goal, stride, table.landmarks, marked) > plain * WORTHWHILE
+    return marked if helps else direct
 
 
 @inlined
@@ -79,10 +88,25 @@ def bound(cell: int, stride: int, landmarks: Array, aim: tuple[int, int, int, in
     direct = (across + along) * CELL_COST - min(across, along) * corner_saving
     if not quantum:
         return direct
-    marks, gap = landmarks[index(cell, stride)], 0
-    for shift in range(0, 64, 16):
-        gap = max(gap, abs((marks >> shift & 0xFFFF) - (start_marks >> shift & 0xFFFF)))
+    gap = _largest_gap(landmarks[index(cell, stride)], start_marks)
     return max(direct, (gap - 1) * quantum)
+
+
+@intrinsic
+def _largest_gap(typing: Any, first: Any, second: Any) -> Any:
+    """The largest difference between four pairs of packed 16-bit numbers, in vector registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(16), 4)
+        a, b = (builder.bitcast(argument, lanes) for argument in arguments)
+        above = builder.icmp_unsigned(">", a, b)
+        gaps = builder.sub(builder.select(above, a, b), builder.select(above, b, a))
+        largest = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(lanes.element, [lanes]), "llvm.vector.reduce.umax.v4i16"
+        )
+        return builder.zext(builder.call(largest, [gaps]), ir.IntType(64))
+
+    return types.int64(types.int64, types.int64), generate
 
 
 @inlined

@@ -96,7 +96,14 @@ class QTable:
 
     def _run(self, steps: int, lengths: Array) -> bool:
         taken, settled = _learn(
-            self.q, self.world, self.rewards, self._rule, self._progress, self._random, steps, lengths
+            self.q,
+            self.world,
+            self.rewards,
+            self._rule,
+            self._progress,
+            self._random,
+            steps,
+            lengths,
         )
         self.steps += taken
         return settled

@@ -69,7 +69,9 @@ def picture(scene: Scene, size: int = 480) -> Image.Image:
     for arrow in scene.arrows:
         at, ahead = arrow[:2], arrow[2:] * 0.2
         side = np.array([-ahead[1], ahead[0]])
-        pen.line(pixels(np.array([at - ahead / 2 + side, at + ahead, at - ahead / 2 - side])), TRAIL)
+        pen.line(
+            pixels(np.array([at - ahead / 2 + side, at + ahead, at - ahead / 2 - side])), TRAIL
+        )
     width = max(min(zoom // 6, 4), min(size // 200, 2), 1)
     pen.line(pixels(scene.trail), TRAIL, width)
     pen.line(pixels(scene.route), ROUTE, width)

@@ -1,0 +1,1 @@
+"""What every node shares. Outside `nodes/`, only this package imports ROS."""

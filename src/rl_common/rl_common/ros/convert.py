@@ -1,0 +1,117 @@
+"""Between messages and plain values. rclpy does not check field types, so all are cast here."""
+
+import array
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from builtin_interfaces.msg import Duration, Time
+from geometry_msgs import msg as geometry
+from map_msgs.msg import OccupancyGridUpdate
+from nav_msgs.msg import OccupancyGrid, Path
+from std_msgs.msg import Header
+
+from rl_common.errors import InputError
+from rl_common.geometry import Array, Pose
+from rl_common.grid import Grid, as_occupancy, check_size
+
+
+def seconds(stamp: Time) -> float:
+    return stamp.sec + stamp.nanosec * 1e-9
+
+
+def stamp(time: float) -> Time:
+    whole, part = divmod(round(time * 1e9), 10**9)
+    return Time(sec=whole, nanosec=part)
+
+
+def duration(time: float) -> Duration:
+    whole, part = divmod(round(time * 1e9), 10**9)
+    return Duration(sec=whole, nanosec=part)
+
+
+def point(values: Iterable[float]) -> geometry.Point:
+    return geometry.Point(**dict(zip("xyz", map(float, values), strict=False)))
+
+
+def vector(values: Iterable[float]) -> geometry.Vector3:
+    return geometry.Vector3(**dict(zip("xyz", map(float, values), strict=False)))
+
+
+def heading(yaw: float) -> geometry.Quaternion:
+    return geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+
+
+def yaw_of(rotation: geometry.Quaternion) -> float:
+    """An all-zero quaternion, as typed on a command line, gives 0."""
+    w, x, y, z = rotation.w, rotation.x, rotation.y, rotation.z
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def pose(planar: Sequence[float]) -> geometry.Pose:
+    x, y, yaw = planar
+    return geometry.Pose(position=geometry.Point(x=float(x), y=float(y)), orientation=heading(yaw))
+
+
+def pose_stamped(header: Header, planar: Sequence[float]) -> geometry.PoseStamped:
+    return geometry.PoseStamped(header=header, pose=pose(planar))
+
+
+def pose_of(message: geometry.Pose) -> Pose:
+    planar = message.position.x, message.position.y, yaw_of(message.orientation)
+    if not all(map(math.isfinite, planar)):
+        raise InputError(f"the pose {planar} is not finite")
+    return planar
+
+
+def check_frame(header: Header, expected: str) -> None:
+    if header.frame_id.lstrip("/") != expected:
+        raise InputError(f"it is in frame '{header.frame_id}', not '{expected}'")
+
+
+def path(header: Header, points: Array, final_yaw: float | None = None) -> Path:
+    """Each pose faces the next."""
+    steps = np.diff(points, axis=0)
+    yaws = np.arctan2(steps[:, 1], steps[:, 0]).tolist() or [0.0]
+    yaws.append(yaws[-1] if final_yaw is None else final_yaw)
+    yaws[len(points) - 1] = yaws[-1]
+    poses = [pose_stamped(header, (x, y, yaws[i])) for i, (x, y) in enumerate(points.tolist())]
+    return Path(header=header, poses=poses)
+
+
+def points_of(message: Path) -> Array:
+    positions = (stamped.pose.position for stamped in message.poses)
+    return np.array([(position.x, position.y) for position in positions]).reshape(-1, 2)
+
+
+def occupancy_grid(header: Header, grid: Grid) -> OccupancyGrid:
+    message = OccupancyGrid(header=header)
+    message.info.resolution, message.info.origin = grid.resolution, pose(grid.origin)
+    message.info.width, message.info.height = grid.width, grid.height
+    message.data = array.array("b", grid.data.tobytes())
+    return message
+
+
+def grid_of(message: OccupancyGrid) -> Grid:
+    info = message.info
+    # The field is float32: recover the decimal that was meant, so cells lie where the file says.
+    resolution = float(str(np.float32(info.resolution)))
+    return Grid(_cells(message.data, info.width, info.height), resolution, pose_of(info.origin))
+
+
+def grid_update(header: Header, x: int, y: int, patch: Array) -> OccupancyGridUpdate:
+    height, width = patch.shape
+    message = OccupancyGridUpdate(header=header, x=int(x), y=int(y), width=width, height=height)
+    message.data = array.array("b", patch.astype(np.int8).tobytes())
+    return message
+
+
+def patch_of(message: OccupancyGridUpdate) -> Array:
+    return as_occupancy(_cells(message.data, message.width, message.height))
+
+
+def _cells(data: "array.array[int]", width: int, height: int) -> Array:
+    check_size(width, height)
+    if len(data) != width * height:
+        raise InputError(f"it has {len(data)} values for {width} x {height} cells")
+    return np.frombuffer(data, np.int8).reshape(height, width)

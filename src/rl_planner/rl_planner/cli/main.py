@@ -1,0 +1,163 @@
+"""The commands and their options."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rl_common.errors import InputError, JobError
+from rl_planner.stacks import STACKS
+
+TASKS = ["grid"]
+NEEDS_TRAINING = "run it through ./run, or in the checkout: pip install '.[train]'"
+NEEDS_ROS = (
+    "source ROS 2 Jazzy and the built workspace, or run it through ./run, which sets both up"
+)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**31 - 1)
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
+)
+
+
+def one_of(names: Any) -> Any:
+    return click.Choice(list(names), case_sensitive=False)
+
+
+def stack_options(command: Callable[..., None]) -> Callable[..., None]:
+    """An option for each argument of any stack."""
+    names = {name: text for stack in STACKS.values() for name, text in stack.arguments.items()}
+    for name, text in reversed(names.items()):
+        stacks = ", ".join(stack.name for stack in STACKS.values() if name in stack.arguments)
+        command = click.option(f"--{name}", help=f"{text} ({stacks}).")(command)
+    return click.option("--params", default="", metavar="YAML", help="A file of settings.")(command)
+
+
+def stack_arguments(stack: str, options: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    if foreign := given.keys() - STACKS[stack].arguments.keys():
+        raise InputError(f"--{min(foreign)} does not apply to the stack '{stack}'")
+    return given
+
+
+def show(outcome: Any, as_json: bool) -> None:
+    from rl_planner.evaluation.tables import plain
+
+    click.echo(json.dumps(plain(outcome.result)) if as_json else outcome.text)
+    if outcome.failure:
+        raise JobError(outcome.failure)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+def cli() -> None:
+    """Reinforcement-learning navigation and control for ROS 2.
+
+    Exit status: 0 done, 1 the job failed, 2 bad input.
+    """
+
+
+@cli.command()
+@click.argument("stack", type=one_of(n for n, stack in STACKS.items() if stack.has_simulator))
+@stack_options
+@click.option("--gif", type=FILE, help="Also record the run.")
+@as_json
+def demo(stack: str, params: str, gif: Path | None, as_json: bool, **options: Any) -> None:
+    """A scripted run over ROS that ends by itself."""
+    from rl_planner.cli.demo import run_demo
+
+    show(run_demo(stack, stack_arguments(stack, options), params, gif, quiet=as_json), as_json)
+
+
+@cli.command()
+@click.argument("stack", type=one_of(STACKS))
+@stack_options
+@click.option("--sim/--no-sim", default=True, help="Without it, only the controllers start.")
+@click.option("--namespace", default="", help="Namespace of the nodes and of /tf.")
+@click.option("--network", is_flag=True, help="Let other computers discover the simulator.")
+def up(stack: str, params: str, sim: bool, namespace: str, network: bool, **options: Any) -> None:
+    """Run a stack's nodes until Ctrl-C."""
+    from rl_planner.deployment import deploy
+    from rl_planner.nodes.composing import composed
+
+    arguments = stack_arguments(stack, options)
+    with composed(deploy(STACKS[stack], arguments, params, sim, namespace, network)) as (runner, _):
+        click.echo(f"{stack} is up; Ctrl-C stops it", err=True)
+        runner.spin()
+
+
+@cli.command()
+@click.argument("map_file", metavar="MAP", type=FILE)
+@click.option("--start", nargs=2, type=float, required=True, metavar="X Y", help="In metres.")
+@click.option("--goal", nargs=2, type=float, required=True, metavar="X Y", help="In metres.")
+@click.option("--radius", type=float, metavar="M", help="The robot's radius.  [default: 0.22]")
+@click.option(
+    "--params", type=FILE, metavar="YAML", help="Planner settings, as 'key: value' lines."
+)
+@click.option("--plot", type=FILE, metavar="PNG", help="Draw the values and the path.")
+@as_json
+def plan(as_json: bool, **options: Any) -> None:
+    """Plan once on a ROS map or a Moving AI map."""
+    from rl_planner.cli.plan import plan_once
+
+    show(plan_once(**options), as_json)
+
+
+@cli.command("eval")
+@click.argument("task", type=one_of(TASKS))
+@click.option(
+    "--controller",
+    "controllers",
+    multiple=True,
+    metavar="NAME|FILE.onnx|MODULE:CALLABLE",
+    help="Repeat it, or give 'all', to compare several.",
+)
+@click.option("--scenarios", default="", metavar="NAME|PATH", help="What to run them on.")
+@click.option(
+    "--episodes", type=click.IntRange(1, 1_000_000), help="How many, where they are drawn."
+)
+@click.option("--seed", type=SEED, default=0, help="Which ones.")
+@click.option("--config", type=FILE, metavar="YAML", help="The task's settings.")
+@click.option("--trace", type=FILE, metavar="CSV", help="Write one controller's states.")
+@click.option("--plot", type=FILE, metavar="PNG", help="Draw the runs.")
+@click.option("--gif", type=FILE, help="Record the first run.")
+@as_json
+def evaluate(task: str, as_json: bool, **options: Any) -> None:
+    """Score controllers side by side, without ROS."""
+    from rl_planner.evaluation.request import Request
+
+    show(import_module(f"rl_planner.evaluation.{task}").evaluate(Request(**options)), as_json)
+
+
+@cli.command()
+@click.argument("paper", type=one_of(TASKS))
+@click.option("--out", type=FOLDER, required=True, help="Folder for the tables and plots.")
+@click.option("--quick", is_flag=True, help="A small run that shows the form, not the result.")
+@as_json
+def reproduce(paper: str, out: Path, quick: bool, as_json: bool) -> None:
+    """A paper's tables and plots, beside its claims."""
+    show(import_module(f"rl_planner.evaluation.{paper}_paper").reproduce(out, quick), as_json)
+
+
+def main() -> int:
+    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    try:
+        cli.main(prog_name="rl-nav")
+    except (InputError, JobError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except ModuleNotFoundError as error:
+        training = error.name in ("torch", "onnx", "tensorboard")
+        if not training and not str(error.name).endswith(
+            ("rclpy", "_msgs", "_interfaces", "_srvs")
+        ):
+            raise
+        fix = NEEDS_TRAINING if training else NEEDS_ROS
+        print(f"error: this command needs {error.name}: {fix}", file=sys.stderr)
+        return 2
+    return 0

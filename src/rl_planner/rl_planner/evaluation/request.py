@@ -1,0 +1,101 @@
+"""What a command asks of a task, and what it gets back."""
+
+import os
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rl_common.errors import InputError
+from rl_common.files import read_yaml, write_text
+from rl_common.settings import Settings, unknown_name
+from rl_planner.evaluation.tables import markdown
+
+S = TypeVar("S", bound=Settings)
+Rows = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: dict[str, Any]
+    text: str
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    controllers: Sequence[str] = ()
+    scenarios: str = ""
+    episodes: int | None = None
+    seed: int = 0
+    config: Path | None = None
+    trace: Path | None = None
+    plot: Path | None = None
+    gif: Path | None = None
+
+    def settings(self, kind: type[S]) -> S:
+        return kind.parse(read_yaml(self.config), self.config) if self.config else kind()
+
+    def chosen(self, names: Sequence[str]) -> list[str]:
+        """The controllers asked for. The first of `names` is the default."""
+        chosen: list[str] = []
+        for name in self.controllers or names[:1]:
+            chosen += names if name.lower() == "all" else [controller_name(name, names)]
+        if self.trace and len(chosen) > 1:
+            raise InputError("--trace holds one controller's run: give one --controller")
+        return list(dict.fromkeys(chosen))
+
+    def scenario_set(self, names: Sequence[str], files: bool = False) -> str:
+        """The first of `names` is the default."""
+        name = self.scenarios or names[0]
+        if name.lower() in names:
+            return name.lower()
+        if files and Path(name).exists():
+            return name
+        kind = "file or scenario set" if files else "scenario set"
+        raise InputError(f"--scenarios: {unknown_name(kind, name, names)}")
+
+
+def controller_name(name: str, names: Collection[str]) -> str:
+    if name.lower() in names:
+        return name.lower()
+    if name.lower().endswith(".onnx") or ":" in name:
+        return name
+    raise InputError(f"{unknown_name('controller', name, names)} (or give FILE.onnx)")
+
+
+def users_callable(name: str) -> Callable[..., Any]:
+    """Import `module:callable`, also from the current folder."""
+    module, _, attribute = name.partition(":")
+    sys.path.append(os.curdir)
+    try:
+        function = getattr(import_module(module), attribute)
+    except (ImportError, AttributeError, ValueError, TypeError, SyntaxError) as error:
+        raise InputError(f"--controller {name}: {error}") from None
+    finally:
+        sys.path.remove(os.curdir)
+    if not callable(function):
+        raise InputError(f"--controller {name}: '{attribute}' is not callable")
+    return function
+
+
+def comparison(
+    task: str, scenarios: str, scores: Mapping[str, Mapping[str, Any]], failure: str = ""
+) -> Outcome:
+    """Controllers side by side, a column each."""
+    measures = dict.fromkeys(measure for score in scores.values() for measure in score)
+    rows = [
+        {scenarios: m, **{name: score.get(m) for name, score in scores.items()}} for m in measures
+    ]
+    return Outcome(
+        {"task": task, "scenarios": scenarios, "controllers": scores}, markdown(rows), failure
+    )
+
+
+def report(out: Path, tables: Mapping[str, Rows]) -> Outcome:
+    """Titled tables, also written to `report.md`."""
+    text = "\n\n".join(f"## {title}\n\n{markdown(rows)}" for title, rows in tables.items())
+    write_text(out / "report.md", text + "\n")
+    return Outcome(dict(tables), f"{text}\n\nThe report and plots are in {out}")

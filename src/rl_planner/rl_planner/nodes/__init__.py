@@ -1,0 +1,1 @@
+"""Nodes translate and schedule; the mathematics lives in the other packages."""

@@ -1,0 +1,1 @@
+"""What `rl-nav demo` shows and reports for each stack."""

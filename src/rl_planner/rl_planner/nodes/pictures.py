@@ -1,0 +1,51 @@
+"""The values as a heat map and the policy as arrows, made only while somebody looks."""
+
+from collections.abc import Callable
+from typing import Any
+
+from nav_msgs.msg import OccupancyGrid
+from visualization_msgs.msg import MarkerArray
+
+from rl_common.ros import convert, markers, qos
+from rl_common.ros.node import RlNode
+from rl_planner.nodes.planning_thread import PlanningThread
+from rl_planner.planning.errors import PlanningError
+from rl_planner.planning.pictures import Learned, learned
+from rl_planner.planning.planner import QPlanner
+
+ARROW_COLOUR = (0.1, 0.1, 0.1, 0.9)
+
+
+class Pictures:
+    def __init__(self, node: RlNode[Any], thread: PlanningThread, period: float) -> None:
+        self._node, self._thread = node, thread
+        self._values = node.publisher(OccupancyGrid, "values", qos.LATCHED)
+        self._policy = node.publisher(MarkerArray, "policy", qos.LATCHED)
+        self._shown: object = None
+        self.watcher: Callable[[Learned], None] | None = None
+        self.made = 0
+        node.every_real(period, self._refresh)
+
+    def _refresh(self) -> None:
+        audience = self._values.get_subscription_count(), self._policy.get_subscription_count()
+        if (any(audience) or self.watcher) and not self._thread.worker.busy:
+            self._thread.submit(lambda planner: self._draw(planner, audience), self._show)
+
+    def _draw(self, planner: QPlanner, audience: tuple[int, int]) -> Learned | None:
+        state = id(planner.learner), planner.learner.updates, self._thread.revision, audience
+        unchanged, self._shown = state == self._shown, state
+        return None if unchanged else learned(planner)
+
+    def _show(self, picture: Learned | PlanningError | None) -> None:
+        if not isinstance(picture, Learned):
+            return
+        self.made += 1
+        header = self._node.header(self._node.settings.map_frame)
+        if self._values.get_subscription_count():
+            self._values.publish(convert.occupancy_grid(header, picture.heat))
+        if self._policy.get_subscription_count():
+            width = abs(picture.arrow_lines[:1, 0] - picture.arrow_lines[:1, 1]).sum() / 8
+            arrows = markers.lines(header, "policy", picture.arrow_lines, width, ARROW_COLOUR)
+            self._policy.publish(MarkerArray(markers=[arrows]))
+        if self.watcher:
+            self.watcher(picture)

@@ -1,0 +1,69 @@
+"""Each stack's nodes and arguments, listed once for the launch files and for `rl-nav up`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module, resources
+from pathlib import Path
+from typing import Any
+
+Values = dict[str, Any]
+
+
+def config_file(name: str) -> Path:
+    return Path(str(resources.files("rl_planner") / "config" / name))
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    package: str
+    name: str  # of the node, its module and its executable
+    simulated: bool = False  # left out by sim:=false
+    own_process: bool = False
+
+    @property
+    def module(self) -> str:
+        return f"{self.package}.nodes.{self.name}"
+
+    def load(self) -> Any:
+        return getattr(import_module(self.module), self.name.title().replace("_", ""))
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    nodes: tuple[NodeSpec, ...]
+    # Each sets the setting of that name in every node that has one; empty leaves it alone.
+    arguments: Mapping[str, str]
+    defaults: Callable[[Values], Values] = field(default=lambda given: {})
+    sim_clock: bool = False
+    view: str = "grid"  # the file in config/rviz
+
+    @property
+    def has_simulator(self) -> bool:
+        return any(node.simulated for node in self.nodes)
+
+
+def _grid_defaults(given: Values) -> Values:
+    method = str(given.get("method", "sweep" if given.get("map") else "episodes"))
+    return {"method": method, **({"moves": 4} if method.lower() == "episodes" else {})}
+
+
+STACKS = {
+    stack.name: stack
+    for stack in (
+        Stack(
+            "grid",
+            (
+                NodeSpec("rl_sim", "grid_sim", simulated=True),
+                NodeSpec("rl_planner", "grid_planner"),
+                NodeSpec("rl_planner", "grid_script", simulated=True),
+            ),
+            {
+                "map": "A ROS map's YAML or a Moving AI .map; by default a generated world",
+                "method": "episodes (the default on a generated world) or sweep",
+                "seed": "Seed of the world and the goals",
+            },
+            _grid_defaults,
+        ),
+    )
+}

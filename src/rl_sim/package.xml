@@ -1,0 +1,21 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>rl_sim</name>
+  <version>0.1.0</version>
+  <description>Simulated worlds for rl-nav, as Gymnasium tasks and as nodes.</description>
+  <maintainer email="maintainers@rl-nav.invalid">rl-nav maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>map_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>rl_common</exec_depend>
+  <exec_depend>rl_msgs</exec_depend>
+  <exec_depend>python3-gymnasium-pip</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
