@@ -13,6 +13,9 @@ from rl_planner import Grid, QPlanner, load_map
 from rl_planner.evaluation.tables import markdown
 
 RESULTS = Path(__file__).parent / "results"
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the ROS bench and MuJoCo
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.setdefault("ROS_DOMAIN_ID", str(40 + os.getpid() % 60))
 logging.getLogger("rl_nav").setLevel(logging.ERROR)
 
 

@@ -28,7 +28,7 @@ def new_goals():
     for name, grid, settings in public_maps(256**2):
         planner = QPlanner(grid, **settings)
         build = min(timed(QPlanner, grid, **settings) for _ in range(3))
-        weights = peer_weights(planner)
+        weights, unsurveyed = peer_weights(planner), QPlanner(grid, survey=False, **settings)
         exact_grid = envs.Grid(
             peer_weights(planner, -1).tolist(),
             diagonal_movement=envs.DiagonalMovement.only_when_no_obstacle,
@@ -42,11 +42,12 @@ def new_goals():
                     timed(planner.plan, grid.centre(start), grid.centre(goal)),
                     peer_time(weights, start, goal),
                     timed(exact.find_path, start, goal),
+                    timed(unsurveyed.plan, grid.centre(start), grid.centre(goal)),
                 )
                 for start, goal in queries
             ]
         )
-        ours, peer, w9 = np.median(times[1:], axis=0) * 1e3
+        ours, peer, w9, plain = np.median(times[1:], axis=0) * 1e3
         rows.append(
             {
                 "Map": name,
@@ -56,13 +57,13 @@ def new_goals():
                 "× pyastar2d": peer / ours,
                 "× w9": w9 / ours,
                 "Build, ms": build * 1e3,
+                "No survey: × pyastar2d": peer / plain,
+                "No survey: build, ms": timed(QPlanner, grid, survey=False, **settings) * 1e3,
             }
         )
     for kind in ("bare", "inflated"):
         group = [row for row in rows if row["Kind"] == kind]
-        means = {
-            key: geometric_mean([row[key] for row in group]) for key in ("× pyastar2d", "× w9")
-        }
+        means = {key: geometric_mean([row[key] for row in group]) for key in rows[0] if "×" in key}
         rows.append({"Map": "**Geometric mean**", "Kind": kind, **means})
     publish("planner_new_goal", rows)
 

@@ -1,12 +1,28 @@
+import json
 import os
+import platform
+import sys
+from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from PIL import Image
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)
 os.environ.pop("ROS_STATIC_PEERS", None)
+
+# Where ROS has wheels, its absence is a failure and not a reason to skip.
+HAS_ROS = (sys.platform, platform.machine()) == ("linux", "x86_64") or find_spec("rclpy")
+collect_ignore = [] if HAS_ROS else ["nodes"]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("ros") and not HAS_ROS:
+        pytest.skip("ROS 2 is not sourced and has no wheels for this system")
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +36,35 @@ def data():
 def private_state(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "log"))
+
+
+@pytest.fixture
+def room_file(tmp_path):
+    """A walled room of 6 x 4 m, with a partition at x = 3 m from y = 1.2 to 2.8 m."""
+    greys = np.pad(np.full((78, 118), 254, np.uint8), 1)
+    greys[24:56, 59:61] = 0
+    Image.fromarray(greys).save(tmp_path / "room.pgm")
+    (tmp_path / "room.yaml").write_text(
+        "image: room.pgm\nresolution: 0.05\norigin: [0, 0, 0]\nnegate: 0\n"
+        "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
+    )
+    return tmp_path / "room.yaml"
+
+
+@pytest.fixture
+def rl_nav(monkeypatch, capfd, tmp_path):
+    """Runs the command in this process, from a scratch folder."""
+    from rl_planner.cli.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rl-nav", *map(str, arguments)])
+        try:
+            status = main()
+        except SystemExit as end:
+            status = end.code
+        out, err = capfd.readouterr()
+        result = json.loads(out) if "--json" in arguments and out else None
+        return SimpleNamespace(status=status, out=out, err=err, result=result)
+
+    monkeypatch.chdir(tmp_path)
+    return run

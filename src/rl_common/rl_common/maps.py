@@ -37,7 +37,7 @@ class MapFile(Settings):
 
 def load_map(path: str | os.PathLike[str]) -> Grid:
     """Load a ROS map's YAML as Nav2 does, or a Moving AI `.map` (resolution 1, origin 0)."""
-    file = Path(os.path.expanduser(path))
+    file = Path(os.path.expanduser(path))  # noqa: PTH111  (never raises)
     if file.suffix.lower() == ".map":
         return _load_moving_ai(file)
     if file.suffix.lower() in (".pgm", ".png", ".bmp"):
@@ -58,8 +58,8 @@ def _load_ros(file: Path) -> Grid:
     loses_unknown = description.mode == "trinary" and by_grey[SAVED_UNKNOWN_GREY] == FREE
     if loses_unknown and (grey == SAVED_UNKNOWN_GREY).any():
         log.warning(
-            f"{file}: grey 205, which map savers write for unknown space, loads as free "
-            f"with free_thresh {description.free_thresh:g}; set free_thresh: 0.196 to keep it unknown"
+            f"{file}: grey 205, which map savers write for unknown space, loads as free with "
+            f"free_thresh {description.free_thresh:g}; set free_thresh: 0.196 to keep it unknown"
         )
     if description.origin[2]:
         log.warning(f"{file}: the origin's yaw is applied here, but Nav2's costmaps ignore it")
@@ -69,15 +69,15 @@ def _load_ros(file: Path) -> Grid:
 def _refuse_misspelt_keys(file: Path, keys: list[str]) -> None:
     absent = [name for name in MapFile.model_fields if name not in keys]
     for key in keys:
-        if key not in MapFile.model_fields and difflib.get_close_matches(key, absent, cutoff=0.75):
-            if key not in ("model", "node"):  # words in their own right
-                raise InputError(f"{file}: {unknown_name('setting', key, absent)}")
+        meant = key in (*MapFile.model_fields, "model", "node")  # the last two resemble "mode"
+        if not meant and difflib.get_close_matches(key, absent, cutoff=0.75):
+            raise InputError(f"{file}: {unknown_name('setting', key, absent)}")
 
 
 def _find_image(file: Path, name: str) -> Path:
     named, beside = file.parent / name, file.parent / PureWindowsPath(name).name
     for candidate in (named, beside):
-        if os.path.isfile(candidate):
+        if os.path.isfile(candidate):  # noqa: PTH113  (never raises)
             return candidate
     raise InputError(
         f"{file}: 'image' names {name!r}, which is missing; put it beside the YAML file"

@@ -44,7 +44,8 @@ def plan_once(
     if plot:
         _draw(plot, planner, start, goal, plan)
     length = float(distances_along(points)[-1])
-    text = f"{length:.2f} m through {len(points)} points, cost {plan.cost:.3f}, in {seconds * 1e3:.2f} ms"
+    text = f"{length:.2f} m through {len(points)} points, cost {plan.cost:.3f}"
+    text += f", in {seconds * 1e3:.2f} ms"
     for end, moved in (("start", plan.start_moved), ("goal", plan.goal_moved)):
         if moved:
             text += f"\nthe {end} is blocked: the nearest room is {moved:.2f} m away"

@@ -32,7 +32,8 @@ class GridScriptSettings(BoardSettings):
 
 
 class GridScript(RlNode[GridScriptSettings]):
-    """Takes `map`, `map_updates`, `pose`, `plan`. Publishes `goal_pose`. Calls `toggle_obstacle`."""
+    """Takes `map`, `map_updates`, `pose`, `plan`. Publishes `goal_pose`.
+    Calls `toggle_obstacle`."""
 
     name = "grid_script"
     settings_type = GridScriptSettings

@@ -80,7 +80,8 @@ class GridEnv(gymnasium.Env[Array, int]):
 class CliffEnv(GridEnv):
     """Sutton and Barto's cliff walk, with the actions and observations of `GridEnv`.
 
-    Rewards: -1 a step; -100 for a fall, which returns the agent to the start. The edge only stops it.
+    Rewards: -1 a step; -100 for a fall, which returns the agent to the start.
+    The edge only stops it.
     """
 
     def __init__(self, render_mode: str | None = None, max_steps: int = 5000) -> None:

@@ -98,7 +98,8 @@ def watch(runner: Runner, nodes: dict[str, Any], screen: Screen) -> Outcome:
     }
     text = (
         f"{'arrived' if spectator.arrived else 'stopped'} after {moves} moves "
-        f"(optimum {spectator.optimum}), {planner.replans} replans, {seconds * 1e3:.2f} ms per replan"
+        f"(optimum {spectator.optimum}), {planner.replans} replans, "
+        f"{seconds * 1e3:.2f} ms per replan"
     )
     return Outcome(
         result, text, "" if spectator.arrived else f"did not arrive: {planner.health()[1]}"

@@ -1,0 +1,132 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rl_planner import Grid, InputError, load_map
+
+GREYS = np.array([[0, 89, 90, 205], [206, 255, 255, 0]], np.uint8)
+CELLS = [[0, 0, 0, 100], [100, 100, -1, -1]]
+YAML = (
+    "image: m.pgm\nresolution: 0.05\norigin: [1.0, 2.0, 0.0]\nnegate: 0\n"
+    "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
+)
+MOVING_AI = "type octile\nheight 2\nwidth 3\nmap\n.@G\nT.S\n"
+
+
+def saved(folder, text=YAML, name="m.yaml"):
+    Image.fromarray(GREYS).save(folder / "m.pgm")
+    (folder / name).write_bytes(text.encode())
+    return folder / name
+
+
+def test_public_maps_load_cell_for_cell_as_in_nav2(data):
+    for name, expected in json.loads((data / "ros_maps/expected_nav2.json").read_text()).items():
+        if "width" not in expected:
+            with pytest.raises(InputError, match="missing"):
+                load_map(data / "ros_maps" / name)
+            continue
+        cells = load_map(data / "ros_maps" / name).data
+        digest = hashlib.sha256(cells.tobytes()).hexdigest()
+        assert digest == expected["sha256_int8_bottom_row_first"], name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        YAML,
+        "\ufeff" + YAML.replace("\n", "\r\n"),
+        YAML.replace("\n", "\n\n") + "mode: TRINARY\nsaved_by: a tool\n",
+        YAML.replace("1.0, 2.0, 0.0", "1, 2, 0").replace("0.05", "5e-2"),
+        YAML.replace("negate: 0", "Negate: false"),
+        YAML.replace("m.pgm", "/home/elsewhere/maps/m.pgm"),
+        YAML.replace("m.pgm", r"C:\maps\m.pgm"),
+    ],
+)
+def test_a_yaml_as_people_save_it_gives_the_same_grid(tmp_path, text):
+    grid = load_map(saved(tmp_path, text))
+    assert (grid.data.tolist(), grid.resolution, grid.origin) == (CELLS, 0.05, (1, 2, 0))
+
+
+def test_scale_raw_and_negate_follow_nav2(tmp_path):
+    assert load_map(saved(tmp_path, YAML + "mode: scale")).data[1].tolist() == [100, 100, 99, 0]
+    assert load_map(saved(tmp_path, YAML + "mode: raw")).data[1].tolist() == [0, 89, 90, -1]
+    negated = load_map(saved(tmp_path, YAML.replace("negate: 0", "negate: 1")))
+    assert negated.data[1].tolist() == [0, -1, -1, 100]
+
+
+def test_unknown_grey_that_loads_as_free_is_named_with_its_fix(tmp_path, caplog):
+    assert load_map(saved(tmp_path, YAML.replace("0.196", "0.25"))).data[1, 3] == 0
+    assert "free_thresh: 0.196" in caplog.text
+
+
+def test_origin_yaw_applies_both_ways_and_is_warned_about(tmp_path, caplog):
+    grid = load_map(saved(tmp_path, YAML.replace("0.0]", "1.5707963267949]")))
+    assert grid.centre((3, 0)) == pytest.approx((0.975, 2.175))
+    assert grid.cell((0.975, 2.175)) == (3, 0)
+    assert "yaw" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("0.05", "0", "'resolution' is 0"),
+        ("0.05", ".nan", "'resolution' is nan"),
+        ("0.05", "0,05", "'resolution' is '0,05'"),
+        ("resolution", "resolutoin", "did you mean 'resolution'"),
+        ("negate: 0\n", "", "'negate' is missing"),
+        ("negate: 0\n", "negate: 0\nnegate: 1\n", "given twice"),
+        ("m.pgm", "gone.pgm", "gone.pgm"),
+        (", 0.0]", "]", "origin"),
+        ("[1.0", "[[" * 40, "limit"),
+    ],
+)
+def test_a_bad_yaml_is_refused_with_its_cause(tmp_path, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        load_map(saved(tmp_path, YAML.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("image", "cause"),
+    [
+        (b"P5 4 2 255 abc", "cut short"),
+        (b"", "damaged"),
+        (b"P5 9000 9000 255 ", "limit of 64,000,000"),
+        (b"P5 900000 900000 255 ", "limit of 64,000,000"),
+    ],
+)
+def test_a_bad_image_is_refused_with_its_cause(tmp_path, image, cause):
+    file = saved(tmp_path)
+    (tmp_path / "m.pgm").write_bytes(image)
+    with pytest.raises(InputError, match=cause):
+        load_map(file)
+
+
+@pytest.mark.parametrize(
+    "text", [MOVING_AI, "\ufeff" + MOVING_AI.replace("\n", " \r\n\r\n"), MOVING_AI.upper()]
+)
+def test_moving_ai_maps_load_bottom_row_first(tmp_path, text):
+    grid = load_map(saved(tmp_path, text, "m.map"))
+    assert (grid.data.tolist(), grid.resolution) == ([[100, 0, 0], [0, 100, 0]], 1)
+
+
+@pytest.mark.parametrize(("name", "text"), [("m.yaml", YAML), ("m.map", MOVING_AI)])
+def test_mangled_files_load_or_are_refused_but_never_crash(tmp_path, name, text):
+    random, refused = np.random.default_rng(0), 0
+    for _ in range(300):
+        letters = list(text)
+        for place in random.integers(len(letters), size=2):
+            letters[place] = random.choice([*"-:[]{}&*!.9e\n\t\0é", "", "99999999999"])
+        try:
+            assert load_map(saved(tmp_path, "".join(letters), name)).data.size
+        except InputError:
+            refused += 1
+    assert refused > 100
+
+
+@pytest.mark.parametrize("cells", [[], [[0, 0], [0]], [[101]], [[0.5]], [["a"]], [[np.nan]]])
+def test_a_grid_refuses_what_is_not_occupancy(cells):
+    with pytest.raises(InputError):
+        Grid(cells)

@@ -1,0 +1,41 @@
+"""One contract for everything that is registered."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import rl_sim  # noqa: F401
+from rl_common.errors import InputError
+
+pytestmark = pytest.mark.parametrize(
+    "name", [name for name in gymnasium.registry if name.startswith("rl_sim/")]
+)
+
+
+@pytest.mark.filterwarnings("ignore:.*(infinity|symmetric)")
+def test_passes_gymnasiums_checker(name):
+    check_env(gymnasium.make(name).unwrapped)
+
+
+def test_renders_a_picture(name):
+    env = gymnasium.make(name, render_mode="rgb_array")
+    env.reset(seed=0)
+    assert env.render().ndim == 3 and env.render().std() > 0
+
+
+def test_the_vector_form_repeats_itself_for_a_seed(name):
+    runs = []
+    for _ in range(2):
+        envs = gymnasium.make_vec(name, 3)
+        envs.reset(seed=5)
+        envs.action_space.seed(5)
+        runs.append([envs.step(envs.action_space.sample())[0].copy() for _ in range(60)])
+    assert np.array_equal(*runs) and runs[0][-1] in envs.observation_space
+
+
+def test_a_nan_action_is_refused(name):
+    env = gymnasium.make(name).unwrapped
+    env.reset(seed=0)
+    with pytest.raises(InputError, match="action"):
+        env.step(np.full(env.action_space.shape, np.nan))
