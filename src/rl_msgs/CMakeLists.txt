@@ -3,11 +3,17 @@ project(rl_msgs)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/AvoidanceCourse.msg
+  msg/GuardState.msg
+  msg/Target.msg
+  msg/Targets.msg
   srv/ToggleObstacle.srv
-  DEPENDENCIES geometry_msgs
+  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
 )
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

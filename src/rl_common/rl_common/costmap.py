@@ -8,8 +8,9 @@ import numpy as np
 from rl_common.errors import InputError
 from rl_common.geometry import Array
 from rl_common.grid import Grid
-from rl_common.jit import compiled
-from rl_common.settings import Settings, setting
+from rl_common.jit import compiled, int64
+from rl_common.robot import BodySettings
+from rl_common.settings import setting
 
 FLOOR = 64  # the weight of free floor; 0 is blocked
 MAX_WEIGHT = 256 * FLOOR - 1
@@ -23,8 +24,7 @@ MOVE_Y = np.array([0, 1, 0, -1, 1, 1, -1, -1])
 Box = tuple[int, int, int, int]  # x0, y0, x1, y1; the ends are exclusive
 
 
-class CostSettings(Settings):
-    robot_radius: float = setting(0.22, "Cells this near an obstacle are blocked.", "m", ge=0)
+class CostSettings(BodySettings):
     inflation_radius: float = setting(0.7, "Cells this near an obstacle cost extra.", "m", ge=0)
     cost_scaling_factor: float = setting(
         3.0, "How fast the extra cost decays beyond the robot's radius.", "1/m", ge=0
@@ -76,7 +76,7 @@ class Costmap:
         shape = (grid.height + 2, 8 * (math.ceil((grid.width + 2) / 8) | 1))
         self.layers = Layers(*(np.zeros(shape, kind) for kind in (np.uint16, np.uint8, np.uint16)))
         self.weights: Array = self.layers.weights[1 : grid.height + 1, 1 : grid.width + 1]
-        self.extra = np.zeros((0, 0), np.uint16)
+        self.extra: Array = np.zeros((0, 0), np.uint16)
         self.refresh((0, 0, grid.width, grid.height))
 
     def _weigh(self, severity: Array) -> Array:
@@ -205,9 +205,9 @@ def _refresh(
             occupancy, weights = data[y, x0:x1], layers.weights[y + 1, x0 + 1 : x1 + 1]
             for x in range(weights.size):
                 inflated, graded = by_clearance[clearance[x]], by_occupancy[np.uint8(occupancy[x])]
-                weight = np.int64(max(inflated, graded)) if min(inflated, graded) else 0
+                weight = int64(max(inflated, graded)) if min(inflated, graded) else 0
                 if extra.size and weight:
-                    weight = min(weight + np.int64(extra[y, x0 + x]), MAX_WEIGHT)
+                    weight = min(weight + int64(extra[y, x0 + x]), MAX_WEIGHT)
                 if weight != weights[x]:
                     weights[x] = weight
                     left, right = min(left, x0 + x), max(right, x0 + x + 1)

@@ -1,5 +1,6 @@
 """Reading users' files within limits, and writing files whole or not at all."""
 
+import json
 import os
 import re
 import secrets
@@ -88,6 +89,23 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     if mapping is not None and not isinstance(mapping, dict):
         raise InputError(f"{path}: expected lines of 'key: value'")
     return mapping or {}
+
+
+def read_json(path: Path, limit: int) -> dict[str, Any]:
+    try:
+        content = json.loads(read_bytes(path, limit))
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: invalid JSON: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected a JSON object")
+    return content
+
+
+def state_folder() -> Path:
+    """Where nodes keep what must outlast them."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "rl-nav"
 
 
 @contextmanager

@@ -27,6 +27,12 @@ def invert(pose: Pose) -> Pose:
     return compose((0.0, 0.0, -pose[2]), (-pose[0], -pose[1], 0.0))
 
 
+def advance(pose: Pose, distance: float, turn: float) -> Pose:
+    """The pose at the end of an arc."""
+    chord = distance * math.sin(turn / 2) / (turn / 2) if turn else distance
+    return compose(pose, (chord * math.cos(turn / 2), chord * math.sin(turn / 2), turn))
+
+
 def place(pose: Pose, points: ArrayLike) -> Array:
     """Move (N, 2) points out of the frame of `pose`."""
     cos, sin = math.cos(pose[2]), math.sin(pose[2])

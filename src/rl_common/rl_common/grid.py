@@ -98,8 +98,7 @@ class Grid:
         return cells.astype(np.int64)
 
     def holds(self, cells: Array) -> Array:
-        inside: Array = ((cells >= 0) & (cells < (self.width, self.height))).all(axis=-1)
-        return inside
+        return np.asarray(((cells >= 0) & (cells < (self.width, self.height))).all(axis=-1))
 
     def to_world(self, located: ArrayLike) -> Array:
         """The inverse of `locate`, for one point or many."""

@@ -13,8 +13,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Casts that compiled code needs, typed as the plain integers that the rest of it works with.
+int64 = cast(Callable[[Any], int], np.int64)
+uint64 = cast(Callable[[Any], int], np.uint64)  # as an index, it spares the test for negatives
 PACKAGES = ("rl_common", "rl_sim", "rl_planner")
 
 

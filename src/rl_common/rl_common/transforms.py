@@ -90,7 +90,7 @@ class TransformBuffer:
             raise TransformError(f"no transform from '{source}' to '{target}'")
         matrices, stamp, received = [], math.inf, math.inf
         for frames in (downs, ups):
-            matrix = np.eye(4)
+            matrix: Array = np.eye(4)
             for frame in frames[: frames.index(shared)]:
                 link = self._links[frame]
                 matrix = link.at(time) @ matrix

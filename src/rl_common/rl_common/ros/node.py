@@ -74,7 +74,7 @@ class RlNode(Node, Generic[S]):
         events = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(kind, topic, profile, event_callbacks=events)
 
-    def listen(self, kind: type, topic: str, callback: Callable[[Any], None], profile: Any) -> Any:
+    def listen(self, kind: type, topic: str, callback: Callable[[Any], Any], profile: Any) -> Any:
         """Subscribe. A message that raises `InputError` is dropped with a complaint."""
 
         def guarded(message: Any) -> None:

@@ -62,9 +62,20 @@ class Runner:
             last.callback(self._context.try_shutdown)
             for node in self.nodes:
                 last.callback(node.destroy_node)
-            last.callback(time.sleep, DELIVERY_TIME)
+            last.callback(self._deliver)
             for node in self.nodes:
                 last.callback(node.stop)
+
+    def _deliver(self) -> None:
+        """Answer the goals that stopping ended. Nothing that could command a move runs again."""
+        for node in self.nodes:
+            for timer in node.timers:
+                timer.cancel()
+            for subscription in list(node.subscriptions):
+                node.destroy_subscription(subscription)
+        deadline = time.monotonic() + DELIVERY_TIME
+        while time.monotonic() < deadline:
+            self.executor.spin_once(timeout_sec=0.02)
 
 
 def run(kind: type[RlNode[Any]]) -> int:

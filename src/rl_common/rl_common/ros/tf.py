@@ -40,14 +40,16 @@ class Broadcaster:
 class Listener(TransformBuffer):
     def __init__(self, node: RlNode[Any], moving: bool = True) -> None:
         super().__init__()
-        self._node = node
+        self._node, self._following = node, False
         node.listen(TFMessage, "/tf_static", lambda m: self._store(m, static=True), qos.ALL_LATCHED)
         if moving:
             self.follow_moving_frames()
         node.on_rewind.append(self.clear)
 
     def follow_moving_frames(self) -> None:
-        self._node.listen(TFMessage, "/tf", lambda m: self._store(m, static=False), qos.EVERY)
+        if not self._following:
+            self._following = True
+            self._node.listen(TFMessage, "/tf", lambda m: self._store(m, static=False), qos.EVERY)
 
     def fresh_pose(self, target: str, source: str, timeout: float) -> Pose:
         """The newest pose, or an `InputError` that says what is wrong with it."""

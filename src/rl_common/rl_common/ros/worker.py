@@ -16,6 +16,7 @@ class Worker:
     def __init__(self, node: Node) -> None:
         self._thread = ThreadPoolExecutor(1, node.get_name())
         self._jobs: deque[tuple[Future[Any], Callable[[Any], None]]] = deque()
+        self._closed = False
         self._wake = node.create_guard_condition(self._deliver)
 
     @property
@@ -23,11 +24,14 @@ class Worker:
         return bool(self._jobs)
 
     def submit(self, job: Callable[[], T], done: Callable[[T], None]) -> None:
+        if self._closed:
+            return
         future = self._thread.submit(job)
         self._jobs.append((future, done))
         future.add_done_callback(lambda _: self._wake.trigger())
 
     def close(self) -> None:
+        self._closed = True
         self._thread.shutdown(cancel_futures=True)
         self._jobs.clear()
 

@@ -15,7 +15,7 @@ class RunSettings(Settings):
 
 
 def run_demo(stack: str, arguments: Values, params: str, gif: Path | None, quiet: bool) -> Outcome:
-    if importlib.util.find_spec("rclpy") is None and stack != "robot":
+    if importlib.util.find_spec("rclpy") is None:
         return _without_ros(stack, arguments, gif)
     from rl_planner.deployment import deploy
     from rl_planner.nodes.composing import composed
@@ -31,7 +31,9 @@ def run_demo(stack: str, arguments: Values, params: str, gif: Path | None, quiet
 
 def _without_ros(stack: str, arguments: Values, gif: Path | None) -> Outcome:
     gif = gif or Path(f"{stack}_demo.gif")
-    controller = arguments.get("controller") or ("sweep" if arguments.get("map") else None)
+    controller = arguments.get("controller") or (
+        "sweep" if stack == "grid" and "map" in arguments else ""
+    )
     request = Request(
         controllers=[controller] if controller else [],
         scenarios=arguments.get("map") or ("dropped" if stack == "grid" else ""),

@@ -109,7 +109,7 @@ def plan(as_json: bool, **options: Any) -> None:
 
 
 @cli.command("eval")
-@click.argument("task", type=one_of(TASKS))
+@click.argument("task", type=one_of([*TASKS, "robot"]))
 @click.option(
     "--controller",
     "controllers",

@@ -12,7 +12,6 @@ from rl_common.errors import InputError
 from rl_common.geometry import Array
 from rl_common.maps import load_map
 from rl_common.settings import setting
-from rl_planner.evaluation.pictures import save_gif, save_image
 from rl_planner.evaluation.request import Outcome, Request, comparison, users_callable
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
 from rl_planner.planning.planner import QPlanner
@@ -195,9 +194,5 @@ def evaluate(request: Request) -> Outcome:
         write_csv(request.trace, ["episode", "t", "x", "y"], rows)
     if request.gif or request.plot:
         world = next(worlds(scenarios, 1, request.seed, settings))
-        frames = _film(world, make_controller(names[0], settings)(world), change)
-        if request.gif:
-            save_gif(request.gif, frames, 0.25)
-        if request.plot:
-            save_image(request.plot, frames[-1])
+        request.save_film(_film(world, make_controller(names[0], settings)(world), change), 0.25)
     return comparison("grid", scenarios, scores, failure)

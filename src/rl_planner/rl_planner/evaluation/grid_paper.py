@@ -27,7 +27,7 @@ CLAIMS = {
 }
 
 
-def _study(strategy: int, ties: str, worlds: list[World]) -> tuple[Array, dict[str, Any]]:
+def _study(strategy: int, ties: Any, worlds: list[World]) -> tuple[Array, dict[str, Any]]:
     """Episode lengths [case, episode] of the cases that finished, and a row of the table."""
     settings = TabularSettings(strategy=strategy, gamma=GAMMA, optimistic=False, ties=ties)
     finished, shortest = [], []

@@ -8,9 +8,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
+from PIL import Image
+
 from rl_common.errors import InputError
 from rl_common.files import read_yaml, write_text
 from rl_common.settings import Settings, unknown_name
+from rl_planner.evaluation.pictures import save_gif, save_image
 from rl_planner.evaluation.tables import markdown
 
 S = TypeVar("S", bound=Settings)
@@ -38,14 +41,24 @@ class Request:
     def settings(self, kind: type[S]) -> S:
         return kind.parse(read_yaml(self.config), self.config) if self.config else kind()
 
-    def chosen(self, names: Sequence[str]) -> list[str]:
-        """The controllers asked for. The first of `names` is the default."""
+    def chosen(self, names: Sequence[str], own: bool = True) -> list[str]:
+        """The controllers asked for. The first of `names` is the default.
+
+        With `own`, the user may also name a policy file or a function.
+        """
         chosen: list[str] = []
         for name in self.controllers or names[:1]:
-            chosen += names if name.lower() == "all" else [controller_name(name, names)]
+            chosen += names if name.lower() == "all" else [controller_name(name, names, own)]
         if self.trace and len(chosen) > 1:
             raise InputError("--trace holds one controller's run: give one --controller")
         return list(dict.fromkeys(chosen))
+
+    def save_film(self, frames: Sequence[Image.Image], period: float) -> None:
+        """All frames as the GIF, and the last as the plot."""
+        if self.gif:
+            save_gif(self.gif, frames, period)
+        if self.plot:
+            save_image(self.plot, frames[-1])
 
     def scenario_set(self, names: Sequence[str], files: bool = False) -> str:
         """The first of `names` is the default."""
@@ -58,12 +71,12 @@ class Request:
         raise InputError(f"--scenarios: {unknown_name(kind, name, names)}")
 
 
-def controller_name(name: str, names: Collection[str]) -> str:
+def controller_name(name: str, names: Collection[str], own: bool = True) -> str:
     if name.lower() in names:
         return name.lower()
-    if name.lower().endswith(".onnx") or ":" in name:
+    if own and (name.lower().endswith(".onnx") or ":" in name):
         return name
-    raise InputError(f"{unknown_name('controller', name, names)} (or give FILE.onnx)")
+    raise InputError(unknown_name("controller", name, names) + " (or give FILE.onnx)" * own)
 
 
 def users_callable(name: str) -> Callable[..., Any]:

@@ -52,6 +52,7 @@ def _cell(value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, float | np.floating):
+        value = float(value)
         if abs(value) >= 1000:
             return f"{value:,.0f}"
         return f"{value:.4g}" if 99 < abs(value) < 100 else f"{value:.3g}"

@@ -10,7 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from rl_common.costmap import FLOOR, MAX_WEIGHT, Box, Costmap, Layers
 from rl_common.geometry import Array
 from rl_common.grid import Cell
-from rl_common.jit import compiled
+from rl_common.jit import compiled, int64, uint64
 from rl_planner.planning import landmarks
 from rl_planner.planning.repair import repair
 from rl_planner.planning.table import (
@@ -180,7 +180,7 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
     first_key, cursor, top = state.first_key, state.cursor, state.top
     free, used, aim = state.free, state.used, aim_at(table, stride, start)
     ceiling, at_start = state.base + state.span, index(start, stride)
-    one, row = np.uint64(1), np.uint64(stride)
+    one, row = uint64(1), uint64(stride)
     status, swept, room = LEARNING, 0, (entries.size // 2 - used) // 8
     if room < min(work, LEAST_ROOM):
         return QUEUE_FULL, 0
@@ -188,12 +188,12 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
     if first_key + (cursor << BUCKET_BITS) >= values[at_start] & ~SWEPT:
         status, work = SETTLED, 0
     while swept < work:
-        entry = np.int64(entries[next_of(cursor)])
+        entry = int64(entries[next_of(cursor)])
         if not entry:
             if cursor >= top:
                 status = SETTLED
                 break
-            tails[np.uint64(cursor)] = cursor
+            tails[uint64(cursor)] = cursor
             cursor += 1
             if first_key + (cursor << BUCKET_BITS) >= values[at_start] & ~SWEPT:
                 status = SETTLED
@@ -201,7 +201,7 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
             if cursor == OVERFLOW:
                 break
             continue
-        cell = np.int64(entries[cell_of(entry)])
+        cell = int64(entries[cell_of(entry)])
         entries[next_of(cursor)] = entries[next_of(entry)]
         at = index(cell, stride)
         value, best = values[at], values[at_start]
@@ -216,7 +216,7 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
         entries[next_of(entry)], free = free, entry
         values[at] = value | SWEPT
         swept += 1
-        weight = np.int64(weights[at])
+        weight = int64(weights[at])
         straight, diagonal = value + weight * STRAIGHT | SWEPT, value + weight * DIAGONAL | SWEPT
         # One mask instead of eight branches, which the processor could not predict.
         improved = (
@@ -232,8 +232,8 @@ def _sweep(table: Table, layers: Layers, start: int, new_goal: int, work: int) -
         while improved:
             move = trailing_zeros(improved)
             improved &= improved - 1
-            neighbour = cell + MOVE_CELL[np.uint64(move)]
-            cost = value + weight * MOVE_LENGTH[np.uint64(move)]
+            neighbour = cell + MOVE_CELL[uint64(move)]
+            cost = value + weight * MOVE_LENGTH[uint64(move)]
             values[index(neighbour, stride)] = cost
             key = cost + bound(neighbour, stride, marks, aim)
             bucket = min(max((key - first_key) >> BUCKET_BITS, cursor), OVERFLOW)
@@ -268,7 +268,7 @@ def _route(table: Table, layers: Layers, start: int) -> tuple[Array, float]:
             return cells[:count].copy(), (straight + diagonal * np.sqrt(2.0)) / FLOOR
         move = best_move(values, weights, moves, cell, ceiling, 0)[1]
         cell += MOVE_CELL[move]
-        weight = np.int64(weights[cell >> 16, cell & 0xFFFF])
+        weight = int64(weights[cell >> 16, cell & 0xFFFF])
         straight += weight * (move < 4)
         diagonal += weight * (move >= 4)
 

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 
 from rl_common.costmap import FLOOR, MOVE_X, MOVE_Y
 from rl_common.geometry import Array
-from rl_common.jit import compiled, inlined
+from rl_common.jit import compiled, inlined, int64, uint64
 
 # Their ratio is √2 to nine digits, and whole numbers make equal routes tie exactly.
 STRAIGHT, DIAGONAL = 27_720, 39_202
@@ -63,8 +63,7 @@ class Table(NamedTuple):
 
 @inlined
 def index(cell: int, stride: int) -> int:
-    # Unsigned, so numba adds no test for negative indices.
-    return np.uint64((cell >> 16) * stride + (cell & 0xFFFF))  # type: ignore[return-value]
+    return uint64((cell >> 16) * stride + (cell & 0xFFFF))
 
 
 @inlined
@@ -92,7 +91,7 @@ def bound(cell: int, stride: int, landmarks: Array, aim: tuple[int, int, int, in
     return max(direct, (gap - 1) * quantum)
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _largest_gap(typing: Any, first: Any, second: Any) -> Any:
     """The largest difference between four pairs of packed 16-bit numbers, in vector registers."""
 
@@ -111,22 +110,22 @@ def _largest_gap(typing: Any, first: Any, second: Any) -> Any:
 
 @inlined
 def cell_of(entry: int) -> int:
-    return np.uint64(2 * entry)  # type: ignore[return-value]
+    return uint64(2 * entry)
 
 
 @inlined
 def next_of(entry: int) -> int:
-    return np.uint64(2 * entry + 1)  # type: ignore[return-value]
+    return uint64(2 * entry + 1)
 
 
 @inlined
 def link(tails: Array, entries: Array, entry: int, bucket: int, cursor: int) -> None:
     """Last in, first out in the current bucket, to run straight across open floor; first in,
     first out in later ones, which lowers fewer values twice."""
-    tail = tails[np.uint64(bucket)]
+    tail = tails[uint64(bucket)]
     after = bucket if bucket == cursor else tail
     entries[next_of(entry)] = entries[next_of(after)]
-    entries[next_of(after)] = tails[np.uint64(bucket)] = entry
+    entries[next_of(after)] = tails[uint64(bucket)] = entry
 
 
 @inlined
@@ -172,7 +171,7 @@ def refocus(table: Table, stride: int, focus: int) -> None:
     state = states[0]
     kept, lowest, aim = 0, UNKNOWN, aim_at(table, stride, focus)
     for bucket in range(state.cursor, state.top + 1):
-        following = np.int64(entries[next_of(bucket)])
+        following = int64(entries[next_of(bucket)])
         entries[next_of(bucket)], tails[bucket] = 0, bucket
         while following:
             entry = following

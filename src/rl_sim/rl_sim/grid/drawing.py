@@ -55,13 +55,18 @@ def _floor(scene: Scene, every: int) -> Image.Image:
     return Image.fromarray(colours[::-1].astype(np.uint8))
 
 
-def picture(scene: Scene, size: int = 480) -> Image.Image:
-    """The scene, at most `size` pixels a side."""
+def backdrop(scene: Scene, size: int) -> tuple[Image.Image, float]:
+    """The map and its values, at most `size` pixels a side, and the pixels per cell."""
     every = math.ceil(max(scene.data.shape) / size)
     image = _floor(scene, every)
     zoom = max(size // max(image.size), 1)
     image = image.resize((image.width * zoom, image.height * zoom), Image.Resampling.NEAREST)
-    scale, pen = zoom / every, ImageDraw.Draw(image)
+    return image, zoom / every
+
+
+def picture(scene: Scene, size: int = 480) -> Image.Image:
+    image, scale = backdrop(scene, size)
+    pen = ImageDraw.Draw(image)
 
     def pixels(cells: Array) -> list[tuple[float, float]]:
         return [((x + 0.5) * scale, image.height - (y + 0.5) * scale) for x, y in cells.tolist()]
@@ -72,7 +77,7 @@ def picture(scene: Scene, size: int = 480) -> Image.Image:
         pen.line(
             pixels(np.array([at - ahead / 2 + side, at + ahead, at - ahead / 2 - side])), TRAIL
         )
-    width = max(min(zoom // 6, 4), min(size // 200, 2), 1)
+    width = max(min(int(scale) // 6, 4), min(size // 200, 2), 1)
     pen.line(pixels(scene.trail), TRAIL, width)
     pen.line(pixels(scene.route), ROUTE, width)
     for place, colour in ((scene.goal, GOAL), (scene.robot, ROBOT)):

@@ -1,0 +1,1 @@
+"""Driving a differential-drive robot: scans and poses in, velocity commands out."""

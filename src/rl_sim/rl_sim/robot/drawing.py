@@ -1,0 +1,46 @@
+"""The robot's world from above."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from rl_common.geometry import Array, invert, place
+from rl_sim.grid import drawing
+from rl_sim.robot.world import WALKER_RADIUS, World
+
+COLOURS = {"slow_floor": (222, 196, 140), "boxes": (150, 95, 45), "glass": (60, 200, 230)}
+WALKER, LEARNED = (235, 130, 30), (200, 60, 200)
+
+
+def corners(rectangles: Array) -> Array:
+    """[rectangle, 4 corners, x y]."""
+    return rectangles[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+
+
+def picture(
+    world: World, trail: Array, radius: float, route: Array, learned: Array, size: int = 480
+) -> Image.Image:
+    """The robot is at the end of `trail`; `learned` holds the outlines of its experience."""
+    grid = world.grid
+    image, scale = drawing.backdrop(drawing.Scene(grid.data), size)
+    pen, scale = ImageDraw.Draw(image, "RGBA"), scale / grid.resolution
+
+    def pixels(points: Array) -> list[tuple[float, float]]:
+        return [(x, image.height - y) for x, y in place(invert(grid.origin), points) * scale]
+
+    def disc(centre: Array, metres: float, colour: tuple[int, int, int]) -> None:
+        ((x, y),), r = pixels(centre[None, :2]), max(metres * scale, 2)
+        pen.ellipse((x - r, y - r, x + r, y + r), colour)
+
+    for name, colour in COLOURS.items():
+        for outline in corners(getattr(world, name)):
+            pen.polygon(pixels(outline), colour, colour)
+    for outline in learned:
+        pen.polygon(pixels(outline), (*LEARNED, 40))
+    pen.line(pixels(trail), drawing.TRAIL, 1)
+    pen.line(pixels(route), drawing.ROUTE, 2)
+    for walker in world.walkers:
+        disc(walker, WALKER_RADIUS, WALKER)
+    for goal in route[-1:]:
+        disc(goal, 0.12, drawing.GOAL)
+    disc(np.asarray(trail[-1]), radius, drawing.ROBOT)
+    return image
