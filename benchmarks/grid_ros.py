@@ -47,7 +47,11 @@ def measure(bench):
     for start, goal in random_queries(QPlanner(grid), 130, 2027):
         bench.send("pose", in_map(*grid.centre(start)))
         bench.send("goal_pose", in_map(*grid.centre(goal)))
-        bench.until(lambda goal=goal: plans and grid.cell(convert.points_of(plans[-1])[-1]) == goal)
+        bench.until(
+            lambda goal=goal: (
+                plans and list(goal) in grid.cells(convert.points_of(plans[-1]))[-1:].tolist()
+            )
+        )
         route = grid.cells(resample(convert.points_of(plans[-1]), grid.resolution))
         if len(route) > 200:
             x, y = np.clip(route[50] - 4, 0, (grid.width - 8, grid.height - 8))

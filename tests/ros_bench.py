@@ -2,12 +2,17 @@
 
 import itertools
 import time
+from contextlib import contextmanager
 
+from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from rl_common.ros import convert, qos
+from rl_planner.deployment import deploy
+from rl_planner.nodes.composing import composed
+from rl_planner.stacks import STACKS
 
 NAMESPACES = (f"bench{number}" for number in itertools.count())
 
@@ -17,7 +22,7 @@ class Bench:
         self.runner, self.nodes = runner, nodes or {}
         self.probe = Node("probe", context=runner.executor.context)
         runner.executor.add_node(self.probe)
-        self._publishers = {}
+        self._publishers, self._clients = {}, {}
 
     def until(self, condition, timeout=30.0):
         deadline = time.monotonic() + timeout
@@ -50,7 +55,9 @@ class Bench:
 
     def start(self, kind, name, feedback=None, **fields):
         """The handle of an action's goal."""
-        client = ActionClient(self.probe, kind, name)
+        if name not in self._clients:
+            self._clients[name] = ActionClient(self.probe, kind, name)
+        client = self._clients[name]
         self.until(client.server_is_ready)
         return self.outcome(client.send_goal_async(kind.Goal(**fields), feedback))
 
@@ -59,5 +66,21 @@ class Bench:
         return future.result()
 
 
+@contextmanager
+def running(stack, sim=True, without=(), **arguments):
+    """A stack in a namespace of its own, leaving out the nodes named in `without`."""
+    deployment = deploy(STACKS[stack], arguments, sim=sim, namespace=next(NAMESPACES))
+    for node in [node for node in deployment.nodes if node.name in without]:
+        del deployment.nodes[node]
+    with composed(deployment) as parts:
+        yield Bench(*parts)
+
+
 def in_map(x, y, yaw=0.0, frame="map"):
     return convert.pose_stamped(Header(frame_id=frame), (x, y, yaw))
+
+
+def navigate(bench, goal, timeout=120.0):
+    """The result of one `navigate_to_pose` goal."""
+    handle = bench.start(NavigateToPose, "navigate_to_pose", pose=in_map(*goal))
+    return bench.outcome(handle.get_result_async(), timeout)

@@ -2,7 +2,14 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-NODES = ["grid_planner", "grid_script"]
+NODES = [
+    "grid_planner",
+    "grid_script",
+    "navigator",
+    "collision_guard",
+    "planner_server",
+    "robot_script",
+]
 
 setup(
     name="rl_planner",

@@ -1,6 +1,6 @@
 from setuptools import find_packages, setup
 
-NODES = ["grid_sim"]
+NODES = ["grid_sim", "robot_sim"]
 
 setup(
     name="rl_sim",

@@ -23,7 +23,8 @@ def needs_of(arguments: list[str]) -> Needs:
         return Needs()
     return Needs(
         ros=command in ("demo", "up", "build", "preflight"),
-        nav2=command == "build" or (command in ("demo", "up") and bool(words & NAV2_STACKS)),
+        nav2=command in ("build", "preflight")
+        or (command in ("demo", "up") and bool(words & NAV2_STACKS)),
         training=command in ("train", "reproduce"),
     )
 

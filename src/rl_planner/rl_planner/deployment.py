@@ -8,9 +8,9 @@ from typing import Any
 from rl_common.errors import InputError
 from rl_common.files import read_yaml
 from rl_common.settings import Settings, setting, unknown_name
-from rl_planner.stacks import NodeSpec, Stack, Values, config_file
+from rl_planner.stacks import STACKS, NodeSpec, Stack, Values, config_file
 
-FILE_SETTINGS = ("map", "policy", "controller", "scenario", "hull")
+FILE_SETTINGS = ("map", "policy", "controller", "scenario", "hull", "experience_folder")
 
 
 class RosSettings(Settings):
@@ -42,15 +42,19 @@ def deploy(
         [*(key for kind in kinds.values() for key in kind.model_fields), "use_sim_time"]
     )
     given = {key: value for key, value in arguments.items() if value not in ("", None)}
-    files = [config_file(f"{stack.name}.yaml"), *([Path(params).expanduser()] if params else [])]
-    layers = [layer for file in files for layer in _sections(file, list(kinds))]
+    only = given.pop("only", None)
+    layers = list(_sections(config_file(f"{stack.name}.yaml"), list(kinds)))
+    if "robot" in given:
+        # One robot file serves every stack, so it may hold settings that this one lacks.
+        for source, _, values in _sections(_robot_file(given.pop("robot")), list(kinds)):
+            spare = _robot_settings() - known.keys() if values.keys() - known.keys() else set()
+            layers.append((source, None, {k: v for k, v in values.items() if k not in spare}))
+    if params:
+        layers += _sections(Path(params).expanduser(), list(kinds))
     layers.append(("arguments", None, given))
     stated = {key: value for _, _, values in layers for key, value in values.items()}
-    if not sim:
-        stated.setdefault("map", "topic")
-    layers.insert(
-        0, ("", None, {"use_sim_time": sim and stack.sim_clock, **stack.defaults(stated)})
-    )
+    defaults = {"use_sim_time": sim and stack.sim_clock, **stack.defaults({**stated, "sim": sim})}
+    layers.insert(0, ("", None, defaults))
 
     merged: dict[str, Values] = {name: {} for name in kinds}
     for source, section, values in layers:
@@ -63,6 +67,10 @@ def deploy(
             for name in takers:
                 merged[name][key] = _checked(kinds[name], key, value, source)
     nodes = {node: merged[node.name] for node in stack.nodes if sim or not node.simulated}
+    if only:
+        nodes = {node: values for node, values in nodes.items() if node.name == only.lower()}
+        if not nodes:
+            raise InputError(f"only: {unknown_name('node', only, kinds)}")
 
     namespace = (namespace or (stack.name if sim else "")).strip("/")
     private = ["/tf", "/tf_static"] * bool(namespace) + ["/clock"] * sim
@@ -70,6 +78,19 @@ def deploy(
     local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
     remappings = [(topic, f"/{namespace}{topic}") for topic in private]
     return Deployment(nodes, namespace, remappings, local if sim and not network else {})
+
+
+def _robot_file(name: str) -> Path:
+    shipped = {file.stem: file for file in sorted(config_file("robots").glob("*.yaml"))}
+    file = shipped.get(name.lower(), Path(name).expanduser())
+    if not file.is_file():
+        raise InputError(f"robot: {unknown_name('robot or file', name, shipped)}")
+    return file
+
+
+def _robot_settings() -> set[str]:
+    nodes = STACKS["navigate"].nodes
+    return {key for node in nodes for key in node.load().settings_type.model_fields}
 
 
 def _checked(kind: Any, key: str, value: Any, source: str) -> Any:

@@ -44,9 +44,19 @@ class Stack:
 
 
 def _grid_defaults(given: Values) -> Values:
-    method = str(given.get("method", "sweep" if given.get("map") else "episodes"))
+    method = str(
+        given.get("method", "episodes" if given["sim"] and not given.get("map") else "sweep")
+    )
     return {"method": method, **({"moves": 4} if method.lower() == "episodes" else {})}
 
+
+GUARD = NodeSpec("rl_planner", "collision_guard", own_process=True)
+NAVIGATOR = NodeSpec("rl_planner", "navigator")
+MAP = {"map": "A ROS map's YAML or a Moving AI .map"}
+SEED = {"seed": "Seed of the simulated world"}
+ROBOT = {"robot": "generic, turtlebot3_burger, turtlebot3_waffle, turtlebot4 or a YAML file"}
+SLAM = {"slam": "true while the map is still growing"}
+ONLY = {"only": "Start just navigator or collision_guard, to run them on two computers"}
 
 STACKS = {
     stack.name: stack
@@ -58,12 +68,28 @@ STACKS = {
                 NodeSpec("rl_planner", "grid_planner"),
                 NodeSpec("rl_planner", "grid_script", simulated=True),
             ),
-            {
-                "map": "A ROS map's YAML or a Moving AI .map; by default a generated world",
-                "method": "episodes (the default on a generated world) or sweep",
-                "seed": "Seed of the world and the goals",
-            },
+            {**MAP, **SEED, "method": "episodes (the default on a generated world) or sweep"},
             _grid_defaults,
+        ),
+        Stack(
+            "robot",
+            (
+                NodeSpec("rl_sim", "robot_sim", simulated=True),
+                NAVIGATOR,
+                GUARD,
+                NodeSpec("rl_planner", "robot_script", simulated=True),
+            ),
+            {**MAP, **SEED, **ROBOT},
+            lambda given: {"keep_experience": not given["sim"]},
+            sim_clock=True,
+            view="robot",
+        ),
+        Stack("navigate", (NAVIGATOR, GUARD), {**MAP, **ROBOT, **SLAM, **ONLY}, view="robot"),
+        Stack(
+            "nav2_planner",
+            (NodeSpec("rl_planner", "planner_server"),),
+            {**MAP, **ROBOT, **SLAM},
+            view="robot",
         ),
     )
 }

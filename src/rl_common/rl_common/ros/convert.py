@@ -14,6 +14,7 @@ from std_msgs.msg import Header
 from rl_common.errors import InputError
 from rl_common.geometry import Array, Pose
 from rl_common.grid import Grid, as_occupancy, check_size
+from rl_common.robot import Command
 
 
 def seconds(stamp: Time) -> float:
@@ -62,6 +63,18 @@ def pose_of(message: geometry.Pose) -> Pose:
     if not all(map(math.isfinite, planar)):
         raise InputError(f"the pose {planar} is not finite")
     return planar
+
+
+def twist(header: Header, command: Command) -> geometry.TwistStamped:
+    message = geometry.TwistStamped(header=header)
+    message.twist.linear.x, message.twist.angular.z = map(float, command)
+    return message
+
+
+def command_of(message: geometry.Twist) -> Command:
+    if not math.isfinite(message.linear.x + message.angular.z):
+        raise InputError("its velocity is not finite")
+    return Command(message.linear.x, message.angular.z)
 
 
 def check_frame(header: Header, expected: str) -> None:

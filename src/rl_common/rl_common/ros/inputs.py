@@ -10,8 +10,15 @@ from std_msgs.msg import Header
 from rl_common.errors import InputError
 from rl_common.ros import convert, qos
 from rl_common.ros.node import RlNode
+from rl_common.settings import Settings, setting
 
 CLOCK_MISMATCH = 5.0  # seconds between a stamp and our clock that no delay explains
+
+
+class InputSettings(Settings):
+    input_timeout: float = setting(
+        0.65, "A scan or pose older than this stops the robot.", "s", gt=0, le=5
+    )
 
 
 def type_name(kind: type) -> str:

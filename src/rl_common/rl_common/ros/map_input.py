@@ -34,10 +34,6 @@ class MapInput:
     def problem(self) -> str:
         return "" if self._grid else self._input.problem()
 
-    def adopt(self, grid: Grid) -> None:
-        """Accept patches for a map that came from elsewhere."""
-        self._grid = grid
-
     def _take_message(self, message: OccupancyGrid) -> None:
         if message.header.frame_id:
             convert.check_frame(message.header, self._frame)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
@@ -31,3 +32,13 @@ def marker(
 def lines(header: Header, name: str, ends: Array, width: float, colour: Colour) -> Marker:
     """Segments between consecutive pairs of points."""
     return marker(header, name, Marker.LINE_LIST, [width], colour, ends.reshape(-1, ends.shape[-1]))
+
+
+def outlines(header: Header, name: str, polygons: Array, width: float, colour: Colour) -> Marker:
+    """Closed shapes, given as [shape, corner, x y]."""
+    edges = np.stack((polygons, np.roll(polygons, -1, axis=1)), axis=2)
+    return lines(header, name, edges, width, colour)
+
+
+def opaque(rgb: Sequence[int]) -> Colour:
+    return rgb[0] / 255, rgb[1] / 255, rgb[2] / 255, 1.0

@@ -13,7 +13,7 @@ from rl_common.geometry import Pose, compose
 from rl_common.ros import convert, qos
 from rl_common.ros.inputs import stamp_age
 from rl_common.ros.node import RlNode
-from rl_common.transforms import TransformBuffer
+from rl_common.transforms import TransformBuffer, TransformError
 
 
 def link(header: Header, child: str, offset: Sequence[float], turn: Quaternion) -> TransformStamped:
@@ -62,7 +62,9 @@ class Listener(TransformBuffer):
                 if age > timeout:
                     raise InputError(f"it is {age:.1f} s old (limit {timeout:g} s)")
             except InputError as error:
-                raise InputError(f"the transform from '{source}' to '{target}': {error}") from None
+                raise TransformError(
+                    f"the transform from '{source}' to '{target}': {error}"
+                ) from None
         return found.pose
 
     def pose_in(self, target: str, message: PoseStamped) -> Pose:

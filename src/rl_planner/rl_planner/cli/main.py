@@ -14,10 +14,12 @@ from rl_common.errors import InputError, JobError
 from rl_planner.stacks import STACKS
 
 TASKS = ["grid"]
+DEMOS = [name for name, stack in STACKS.items() if stack.has_simulator]
 NEEDS_TRAINING = "run it through ./run, or in the checkout: pip install '.[train]'"
 NEEDS_ROS = (
     "source ROS 2 Jazzy and the built workspace, or run it through ./run, which sets both up"
 )
+Command = Callable[..., None]
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 SEED = click.IntRange(0, 2**31 - 1)
@@ -30,13 +32,18 @@ def one_of(names: Any) -> Any:
     return click.Choice(list(names), case_sensitive=False)
 
 
-def stack_options(command: Callable[..., None]) -> Callable[..., None]:
-    """An option for each argument of any stack."""
-    names = {name: text for stack in STACKS.values() for name, text in stack.arguments.items()}
-    for name, text in reversed(names.items()):
-        stacks = ", ".join(stack.name for stack in STACKS.values() if name in stack.arguments)
-        command = click.option(f"--{name}", help=f"{text} ({stacks}).")(command)
-    return click.option("--params", default="", metavar="YAML", help="A file of settings.")(command)
+def stack_options(*stacks: str) -> Callable[[Command], Command]:
+    """An option for each argument of any of the stacks."""
+
+    def add(command: Command) -> Command:
+        texts = {key: text for name in stacks for key, text in STACKS[name].arguments.items()}
+        for key, text in reversed(texts.items()):
+            takers = ", ".join(name for name in stacks if key in STACKS[name].arguments)
+            command = click.option(f"--{key}", help=f"{text} ({takers}).")(command)
+        params = click.option("--params", default="", metavar="YAML", help="A file of settings.")
+        return params(command)
+
+    return add
 
 
 def stack_arguments(stack: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -63,8 +70,8 @@ def cli() -> None:
 
 
 @cli.command()
-@click.argument("stack", type=one_of(n for n, stack in STACKS.items() if stack.has_simulator))
-@stack_options
+@click.argument("stack", type=one_of(DEMOS))
+@stack_options(*DEMOS)
 @click.option("--gif", type=FILE, help="Also record the run.")
 @as_json
 def demo(stack: str, params: str, gif: Path | None, as_json: bool, **options: Any) -> None:
@@ -76,7 +83,7 @@ def demo(stack: str, params: str, gif: Path | None, as_json: bool, **options: An
 
 @cli.command()
 @click.argument("stack", type=one_of(STACKS))
-@stack_options
+@stack_options(*STACKS)
 @click.option("--sim/--no-sim", default=True, help="Without it, only the controllers start.")
 @click.option("--namespace", default="", help="Namespace of the nodes and of /tf.")
 @click.option("--network", is_flag=True, help="Let other computers discover the simulator.")
@@ -89,6 +96,20 @@ def up(stack: str, params: str, sim: bool, namespace: str, network: bool, **opti
     with composed(deploy(STACKS[stack], arguments, params, sim, namespace, network)) as (runner, _):
         click.echo(f"{stack} is up; Ctrl-C stops it", err=True)
         runner.spin()
+
+
+@cli.command()
+@stack_options("navigate")
+@click.option("--namespace", default="", help="Namespace of the robot and of /tf.")
+@click.option("--wait", type=click.FloatRange(0, 600), default=5.0, help="Seconds for inputs.")
+@as_json
+def preflight(params: str, namespace: str, wait: float, as_json: bool, **options: Any) -> None:
+    """Check a robot's map, sensors, transforms and base, without moving it."""
+    from rl_planner.deployment import deploy
+    from rl_planner.nodes.preflight import check
+
+    arguments = stack_arguments("navigate", options)
+    show(check(deploy(STACKS["navigate"], arguments, params, False, namespace), wait), as_json)
 
 
 @cli.command()

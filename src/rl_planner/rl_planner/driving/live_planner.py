@@ -34,6 +34,7 @@ class LivePlanner(QPlanner):
         self.marks = Marks(live.lethal_threshold, live.obstacle_range)
         self.experience = Experience(live.robot_radius)
         self.changes = 0  # counts whatever altered a cost
+        self.whole_maps = 1
         growing = {"allow_unknown": True, "survey": False} if live.slam else {}
         super().__init__(grid, **live.only(PlannerSettings) | growing)
 
@@ -53,6 +54,7 @@ class LivePlanner(QPlanner):
         return self._follow_map([(x, y, x + width, y + height)])
 
     def replace(self, grid: Grid) -> bool:
+        self.whole_maps += 1
         if not grid.same_geometry(self.grid):
             return super().replace(grid)
         boxes = differences(self.mapped.data, grid.data)

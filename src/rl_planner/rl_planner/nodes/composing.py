@@ -64,13 +64,13 @@ def composed(deployment: Deployment) -> Iterator[tuple[Runner, dict[str, Any]]]:
     with ExitStack() as stack:
         parts: dict[str, Any] = {}
         for node, values in deployment.nodes.items():
-            if node.own_process:
+            if node.own_process and len(deployment.nodes) > 1:
                 parts[node.name] = NodeProcess(node, values, arguments)
                 stack.callback(parts[node.name].close)
         apart = list(parts.values())
         runner = stack.enter_context(Runner(arguments))
         for node, values in deployment.nodes.items():
-            if not node.own_process:
+            if node.name not in parts:
                 parts[node.name] = runner.add(node.load(), values)
         for process in apart:
             runner.nodes[0].every_real(0.2, process.revive)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from rl_planner.nodes.planning_thread import (
 from rl_planner.planning.errors import PlanningError
 from rl_planner.planning.plan import Plan
 from rl_planner.planning.planner import QPlanner
+from rl_planner.planning.settings import PlannerSettings
 
 WATCHABLE_CELLS = 2500  # larger maps would take minutes at a pace that can be watched
 
@@ -57,7 +59,8 @@ class GridPlanner(RlNode[GridPlannerSettings]):
         self._repairing: float | None = None  # seconds spent on a replan that is under way
         self._outdated = self._paced = False
         self._failure = ""
-        self._thread = PlanningThread(self, self._think)
+        make = partial(QPlanner, **self.settings.only(PlannerSettings))
+        self._thread = PlanningThread(self, self._think, make)
         self.pictures = Pictures(self, self._thread, period=0.15)
         self._plan = self.publisher(Path, "plan", qos.LATCHED)
         self._moves = self.publisher(GridCells, "moves")

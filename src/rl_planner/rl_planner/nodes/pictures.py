@@ -1,23 +1,34 @@
-"""The values as a heat map and the policy as arrows, made only while somebody looks."""
+"""What the planner knows, for RViz, made only while somebody looks."""
 
 from collections.abc import Callable
 from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
 from rl_common.ros import convert, markers, qos
 from rl_common.ros.node import RlNode
+from rl_planner.driving.experience import KIND, outlines
+from rl_planner.driving.lessons import Kind
+from rl_planner.driving.live_planner import LivePlanner
 from rl_planner.nodes.planning_thread import PlanningThread
 from rl_planner.planning.errors import PlanningError
 from rl_planner.planning.pictures import Learned, learned
 from rl_planner.planning.planner import QPlanner
 
-ARROW_COLOUR = (0.1, 0.1, 0.1, 0.9)
+ARROW_COLOUR, MARK_COLOUR = (0.1, 0.1, 0.1, 0.9), (0.9, 0.4, 0.1, 1.0)
+STRIP_COLOURS = {
+    Kind.FLOOR: (0.8, 0.6, 0.1, 0.8),
+    Kind.BUMP: (0.8, 0.2, 0.8, 1.0),
+    Kind.IMPASSE: (0.5, 0.5, 0.5, 0.8),
+}
+MAX_SHAPES = 400  # more would keep the executor from its commands
 
 
 class Pictures:
-    def __init__(self, node: RlNode[Any], thread: PlanningThread, period: float) -> None:
+    """The values as a heat map, and the policy as arrows."""
+
+    def __init__(self, node: RlNode[Any], thread: PlanningThread[Any], period: float) -> None:
         self._node, self._thread = node, thread
         self._values = node.publisher(OccupancyGrid, "values", qos.LATCHED)
         self._policy = node.publisher(MarkerArray, "policy", qos.LATCHED)
@@ -49,3 +60,30 @@ class Pictures:
             self._policy.publish(MarkerArray(markers=[arrows]))
         if self.watcher:
             self.watcher(picture)
+
+
+class LivePictures:
+    """What the robot has seen and learned beyond its map."""
+
+    def __init__(
+        self, node: RlNode[Any], thread: PlanningThread[LivePlanner], period: float
+    ) -> None:
+        self._node, self._thread = node, thread
+        self._publisher = node.publisher(MarkerArray, "experience", qos.LATCHED)
+        self._shown = (0, 0)
+        node.every_real(period, self._refresh)
+
+    def _refresh(self) -> None:
+        planner, audience = self._thread.planner, self._publisher.get_subscription_count()
+        if not (planner and audience) or self._shown == (planner.changes, audience):
+            return
+        self._shown = planner.changes, audience
+        # Both arrays are replaced and never edited, so they are safe to read from this thread.
+        strips, marks = planner.experience.strips, planner.marks.rows
+        header = self._node.header(self._node.settings.map_frame)
+        marks = marks[:: len(marks) // MAX_SHAPES + 1, :2]
+        shapes = [markers.marker(header, "marks", Marker.POINTS, (0.05, 0.05), MARK_COLOUR, marks)]
+        for kind, colour in STRIP_COLOURS.items():
+            corners = outlines(strips[strips[:, KIND] == kind][-MAX_SHAPES // 4 :])
+            shapes.append(markers.outlines(header, kind.name.lower(), corners, 0.02, colour))
+        self._publisher.publish(MarkerArray(markers=shapes))

@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from rl_common.errors import InputError
 from rl_common.geometry import Array
 from rl_common.grid import Grid
-from rl_common.maps import load_map
 from rl_common.ros.map_input import MapInput
 from rl_common.ros.node import RlNode
 from rl_common.ros.worker import Worker
@@ -21,25 +19,25 @@ from rl_planner.planning.warm_up import warm_up
 SLICE = 0.02  # seconds of planning before waiting changes are looked at
 MAX_PLAN_POSES = 150  # a longer Path takes rclpy over 10 ms
 T = TypeVar("T")
+P = TypeVar("P", bound=QPlanner)
 
 
 class MapPlannerSettings(PlannerSettings):
     map_frame: str = setting("map", "The frame of the map.")
 
 
-class PlanningThread:
+class PlanningThread(Generic[P]):
     """Only jobs touch the planner, and each sees all the map changes that came before it."""
 
     def __init__(
         self,
         node: RlNode[Any],
         on_change: Callable[[], None],
-        make: Callable[..., QPlanner] = QPlanner,
-        file: str = "",
+        make: Callable[[Grid], P],
     ) -> None:
         self._node, self._on_change = node, on_change
-        self._make = partial(make, **node.settings.only(PlannerSettings))
-        self._planner: QPlanner | None = None
+        self._make, self._refusal = make, ""
+        self.planner: P | None = None
         self._grid: Grid | None = None
         self._patches: list[tuple[int, int, Array]] = []
         self.revision = 0  # counts the map changes that altered a cost
@@ -48,17 +46,11 @@ class PlanningThread:
         warm_up(node.settings.method)
         self.worker = Worker(node)
         self._map = MapInput(node, node.settings.map_frame, self._take_map, self._take_patch)
-        if file:
-            grid = load_map(file)
-            self._planner = self._make(grid)
-            self._map.adopt(grid)
 
     def problem(self) -> str:
-        return self._map.problem()
+        return "" if self.planner else self._map.problem() or self._refusal
 
-    def submit(
-        self, job: Callable[[QPlanner], T], done: Callable[[T | PlanningError], None]
-    ) -> None:
+    def submit(self, job: Callable[[P], T], done: Callable[[T | PlanningError], None]) -> None:
         grid, patches, self._grid, self._patches = self._grid, self._patches, None, []
 
         def work() -> tuple[T | PlanningError, bool, str, float]:
@@ -66,9 +58,9 @@ class PlanningThread:
             changed, refusal = self._follow(grid, patches)
             result: T | PlanningError
             try:
-                if self._planner is None:
+                if self.planner is None:
                     raise PlanningError(refusal or "there is no map yet")
-                result = job(self._planner)
+                result = job(self.planner)
             except PlanningError as error:
                 result = error
             return result, changed, refusal, time.perf_counter() - began
@@ -77,6 +69,7 @@ class PlanningThread:
             result, changed, refusal, self.job_time = outcome
             self.revision += changed
             if refusal:
+                self._refusal = refusal
                 self._node.complain("map", f"kept the last good map: {refusal}")
             done(result)
             if self.when_idle and not self.worker.busy:
@@ -88,13 +81,13 @@ class PlanningThread:
     def _follow(self, grid: Grid | None, patches: list[tuple[int, int, Array]]) -> tuple[bool, str]:
         changed = grid is not None
         try:
-            if grid and self._planner:
-                changed = self._planner.replace(grid)
+            if grid and self.planner:
+                changed = self.planner.replace(grid)
             elif grid:
-                self._planner = self._make(grid)
-            if self._planner:
+                self.planner = self._make(grid)
+            if self.planner:
                 for patch in patches:
-                    changed |= self._planner.update(*patch)
+                    changed |= self.planner.update(*patch)
         except InputError as error:
             return changed, str(error)
         return changed, ""

@@ -39,7 +39,7 @@ from rl_planner.planning.table import (
 
 LEARNING, SETTLED, QUEUE_FULL = range(3)
 CLEARED_PER_UPDATE = 16
-LEAST_ROOM = 4096  # sweeps whose new entries must fit, or the queue grows
+LEAST_ROOM = 2048  # sweeps whose new entries must fit, or the queue grows
 NOWHERE = (0, -1)  # on the border, so a sweep towards it covers everything
 
 
@@ -55,7 +55,7 @@ class Sweep:
         state["cleared"] = size
         state["corner_saving"] = (2 * STRAIGHT - DIAGONAL) * FLOOR * (costmap.settings.moves == 8)
         tails = np.arange(OVERFLOW + 1, dtype=np.uint32)
-        entries = np.zeros(2 * (OVERFLOW + 16 * LEAST_ROOM + size // 8), np.uint32)
+        entries = np.zeros(2 * (OVERFLOW + 12 * LEAST_ROOM + size // 8), np.uint32)
         self._table = Table(np.full(size, UNKNOWN), tails, entries, np.zeros(0, np.int64), state)
         self._surveyed = np.zeros((0, 0), np.uint16)
         self._goal: Cell | None = None

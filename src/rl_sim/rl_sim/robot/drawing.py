@@ -8,7 +8,7 @@ from rl_sim.grid import drawing
 from rl_sim.robot.world import WALKER_RADIUS, World
 
 COLOURS = {"slow_floor": (222, 196, 140), "boxes": (150, 95, 45), "glass": (60, 200, 230)}
-WALKER, LEARNED = (235, 130, 30), (200, 60, 200)
+ROBOT, WALKER, LEARNED = drawing.ROBOT, (235, 130, 30), (200, 60, 200)
 
 
 def corners(rectangles: Array) -> Array:
@@ -42,5 +42,5 @@ def picture(
         disc(walker, WALKER_RADIUS, WALKER)
     for goal in route[-1:]:
         disc(goal, 0.12, drawing.GOAL)
-    disc(np.asarray(trail[-1]), radius, drawing.ROBOT)
+    disc(np.asarray(trail[-1]), radius, ROBOT)
     return image

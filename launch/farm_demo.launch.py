@@ -1,0 +1,9 @@
+"""A learned driver between crop rows: [variant:=rain]."""
+
+from launch import LaunchDescription
+
+from rl_planner.nodes.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("farm")

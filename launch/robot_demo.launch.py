@@ -1,0 +1,9 @@
+"""A simulated robot among boxes, walkers, glass and slow floor: [map:=my_map.yaml]."""
+
+from launch import LaunchDescription
+
+from rl_planner.nodes.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("robot")

@@ -1,0 +1,71 @@
+"""The ways a goal comes in, and the feedback and outcome that go back."""
+
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
+
+from rl_common.errors import InputError
+from rl_common.geometry import Pose
+from rl_common.ros import actions, convert, qos
+from rl_common.ros.node import RlNode
+from rl_planner.driving.pilot import Pilot
+from rl_planner.nodes.path_service import goals_of
+from rl_planner.nodes.senses import Senses
+from rl_planner.planning.errors import PlanningError
+
+REPLACED = "a newer goal took its place"
+
+
+class NavigationGoals:
+    def __init__(
+        self, node: RlNode[Any], pilot: Pilot, senses: Senses, on_change: Callable[[], None]
+    ) -> None:
+        self._node, self._pilot, self._senses, self._on_change = node, pilot, senses, on_change
+        self._frame = node.settings.map_frame
+        self._ticket: actions.Ticket | None = None
+        node.listen(PoseStamped, "goal_pose", lambda pose: self._begin([pose], None), qos.NEWEST)
+        actions.serve(node, NavigateToPose, "navigate_to_pose", self._accept, self._cancel)
+        actions.serve(
+            node, NavigateThroughPoses, "navigate_through_poses", self._accept, self._cancel
+        )
+
+    def report(self, pose: Pose) -> None:
+        pilot = self._pilot
+        if self._ticket:
+            self._ticket.report(
+                current_pose=convert.pose_stamped(self._node.header(self._frame), pose),
+                navigation_time=convert.duration(pilot.elapsed),
+                estimated_time_remaining=convert.duration(
+                    pilot.remaining / pilot.settings.max_speed
+                ),
+                number_of_recoveries=pilot.recoveries,
+                distance_remaining=pilot.remaining,
+                number_of_poses_remaining=len(pilot.goals),
+            )
+
+    def finish(self, failure: str) -> None:
+        if self._ticket:
+            self._ticket.finish(failure)
+            self._ticket = None
+
+    def _accept(self, ticket: actions.Ticket) -> None:
+        request = ticket.request
+        try:
+            self._begin(request.poses if hasattr(request, "poses") else [request.pose], ticket)
+        except (InputError, PlanningError) as error:
+            self._node.complain("goal", f"refused a goal: {error}")
+            ticket.finish(str(error))
+
+    def _begin(self, poses: list[PoseStamped], ticket: actions.Ticket | None) -> None:
+        goals = goals_of(poses, self._senses, self._frame)
+        self.finish(REPLACED)
+        self._ticket = ticket
+        self._pilot.begin(goals)
+        self._on_change()
+
+    def _cancel(self, ticket: actions.Ticket) -> None:
+        if ticket is self._ticket:
+            self._pilot.end("cancelled")
+            self._on_change()

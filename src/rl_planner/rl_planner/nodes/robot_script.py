@@ -1,0 +1,60 @@
+"""The robot demo's script: far goals, one after another, until the user sets one."""
+
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from geometry_msgs.msg import PoseArray, PoseStamped
+from nav2_msgs.action import NavigateToPose
+from rclpy.action import ActionClient
+
+from rl_common.ros import qos
+from rl_common.ros.node import RlNode
+from rl_common.ros.spin import run
+from rl_common.settings import Settings, setting
+from rl_planner.nodes.navigation_goals import REPLACED
+
+
+class RobotScriptSettings(Settings):
+    trips: int = setting(0, "Trips before the script ends; 0 goes on for ever.", ge=0)
+
+
+class RobotScript(RlNode[RobotScriptSettings]):
+    """Takes `suggested_goals`, `goal_pose`. Calls `navigate_to_pose`."""
+
+    name = "robot_script"
+    settings_type = RobotScriptSettings
+
+    def __init__(self, values: dict[str, Any] | None = None, **options: Any) -> None:
+        super().__init__(values, **options)
+        self.trips, self.failure = 0, ""
+        self._tour = PoseArray()
+        self._busy = self._overruled = False
+        self._client = ActionClient(self, NavigateToPose, "navigate_to_pose")
+        self.listen(PoseArray, "suggested_goals", lambda m: setattr(self, "_tour", m), qos.LATCHED)
+        self.listen(PoseStamped, "goal_pose", lambda _: self._overrule(), qos.NEWEST)
+        self.create_timer(1.0, self._direct)
+
+    def _overrule(self) -> None:
+        self._overruled = True
+
+    def _direct(self) -> None:
+        poses, ready = self._tour.poses, self._client.server_is_ready()
+        self._busy &= ready  # a navigator that died will never answer
+        done = self._overruled or 0 < self.settings.trips <= self.trips
+        if poses and ready and not (self._busy or done):
+            self._busy = True
+            pose = PoseStamped(header=self._tour.header, pose=poses[self.trips % len(poses)])
+            sent = self._client.send_goal_async(NavigateToPose.Goal(pose=pose))
+            sent.add_done_callback(
+                lambda _: sent.result().get_result_async().add_done_callback(self._conclude)
+            )
+
+    def _conclude(self, future: Any) -> None:
+        self.trips, self._busy = self.trips + 1, False
+        self.failure = future.result().result.error_msg
+        if self.failure == REPLACED or future.result().status == GoalStatus.STATUS_CANCELED:
+            self._overrule()
+
+
+def main() -> int:
+    return run(RobotScript)

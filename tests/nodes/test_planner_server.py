@@ -1,0 +1,83 @@
+import math
+
+import numpy as np
+import pytest
+from action_msgs.msg import GoalStatus
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
+from nav_msgs.msg import Path
+from ros_bench import in_map, running
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
+
+from rl_common.ros import convert, tf
+
+MAP = Header(frame_id="map")
+
+
+@pytest.fixture
+def bench(room_file):
+    with running("nav2_planner", map=str(room_file), robot="turtlebot4") as bench:
+        server = bench.nodes["planner_server"]
+        tf.Broadcaster(server, [tf.planar_link(MAP, "base_link", (1, 0.6, 0))])
+        bench.until(
+            lambda: (
+                server.health()[1].endswith("nobody publishes it") and "scan" in server.health()[1]
+            )
+        )
+        yield bench
+
+
+def ask(bench, kind=ComputePathToPose, **fields):
+    name = "compute_path_to_pose" if kind is ComputePathToPose else "compute_path_through_poses"
+    return bench.outcome(bench.start(kind, name, **fields).get_result_async())
+
+
+def test_paths_are_dense_start_at_the_robot_and_end_at_the_heading_asked_for(bench):
+    plans = bench.record(Path, "plan")
+    path = ask(bench, goal=in_map(5, 2, 1.0), planner_id="GridBased").result.path
+    points = convert.points_of(path)
+    assert points[0].tolist() == [1, 0.6] and np.hypot(*np.diff(points, axis=0).T).max() < 0.051
+    assert convert.pose_of(path.poses[-1].pose) == pytest.approx((5, 2, 1.0))
+    assert bench.until(lambda: plans)[-1].poses[-1].pose == path.poses[-1].pose
+    goals = [in_map(3, 3.4), in_map(5, 1)]
+    result = ask(bench, ComputePathThroughPoses, goals=goals, start=in_map(1, 1), use_start=True)
+    points = convert.points_of(result.result.path).tolist()
+    assert points[0] == [1, 1] and [3, 3.4] in points and points[-1] == [5, 1]
+
+
+def test_each_failure_aborts_with_nav2s_code(bench):
+    goal = in_map(5, 2)
+    cases = {
+        200: {"goal": in_map(math.nan, 2)},
+        201: {"goal": goal, "planner_id": "Smac"},
+        202: {"goal": in_map(5, 2, frame="moon")},
+        203: {"goal": goal, "start": in_map(-9, 0), "use_start": True},
+        204: {"goal": in_map(50, 2)},
+        206: {"goal": in_map(3, 2)},
+        309: {"kind": ComputePathThroughPoses},
+    }
+    shut = {
+        205: {"goal": goal, "start": in_map(3, 2), "use_start": True},
+        208: {"goal": goal},
+        308: {"kind": ComputePathThroughPoses, "goals": [in_map(1, 2), goal]},
+    }
+    for group in (cases, shut):
+        for code, fields in group.items():
+            answer = ask(bench, **fields)
+            assert (answer.status, answer.result.error_code) == (GoalStatus.STATUS_ABORTED, code)
+        bench.send("map_updates", convert.grid_update(MAP, 45, 0, np.full((80, 30), 100)))
+        bench.wait(0.2)
+
+
+def test_a_scanned_obstacle_invalidates_a_path_until_the_costmap_is_cleared(bench):
+    path = ask(bench, goal=in_map(5, 0.6)).result.path
+    assert bench.call(IsPathValid, "is_path_valid", path=path).is_valid
+    assert not bench.call(IsPathValid, "is_path_valid", path=Path()).is_valid
+    scan = LaserScan(header=Header(frame_id="base_link"), angle_increment=0.05, range_max=5.0)
+    scan.ranges = [1.0] * 3
+    bench.send("scan", scan)
+    bench.wait(0.2)
+    assert 20 in bench.call(IsPathValid, "is_path_valid", path=path).invalid_pose_indices
+    bench.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap")
+    assert bench.call(IsPathValid, "is_path_valid", path=path).is_valid
