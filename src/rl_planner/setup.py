@@ -15,7 +15,9 @@ setup(
     name="rl_planner",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"rl_planner": ["config/*.yaml", "config/*/*", "policies/*"]},
+    package_data={
+        "rl_planner": ["config/*.yaml", "config/*/*", "policies/*", "learning/defaults/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/rl_planner"]),
         ("share/rl_planner", ["package.xml"]),

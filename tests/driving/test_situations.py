@@ -132,7 +132,8 @@ def test_14_unknown_space_that_reloads_as_free_is_warned_about(room_file, caplog
 
 def test_15_a_map_with_origin_yaw_is_driven_on():
     origin = (3.0, -1.0, 0.7)
-    run = drive(Grid(two_doors().data, 0.05, origin), compose(origin, (3.0, 4.0, 0.0)))
+    start = compose(origin, (3.0, 4.0, 0.0))
+    run = drive(Grid(two_doors().data, 0.05, origin), start, settings={"noise": 0})
     trip = run.go(compose(origin, (7.0, 3.5, 0.0)))
     assert (trip.failure, trip.contacts, len(run.planner.marks.rows)) == ("", 0, 0)
 

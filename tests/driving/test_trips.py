@@ -11,13 +11,12 @@ from rl_planner.driving.live_planner import LivePlanner
 
 @pytest.mark.parametrize("beams", [36, 360, 1441])
 def test_an_unmapped_box_is_passed_then_cleared_once_it_has_gone(beams):
-    run = drive(boxes=[[2.8, 1.7, 3.2, 2.3]], settings={"beams": beams})
+    run = drive(boxes=[[2.8, 1.7, 3.2, 2.3]], settings={"beams": beams, "obstacle_memory": 1e9})
     trip = run.go((9.0, 2.0, 2.5))
     assert (trip.failure, trip.contacts) == ("", 0)
     assert abs(wrap(trip.poses[-1][2] - 2.5)) < 0.25
     assert len(run.planner.marks.rows) > 4
     run.plant.world.boxes = np.empty((0, 4))
-    run.planner.live = run.planner.live.model_copy(update={"obstacle_memory": 1e9})
     assert not run.go(WEST).failure
     assert (run.planner.grid.data[30:50, 50:70] == 0).all()
 

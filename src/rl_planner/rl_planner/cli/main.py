@@ -13,7 +13,7 @@ import click
 from rl_common.errors import InputError, JobError
 from rl_planner.stacks import STACKS
 
-TASKS = ["grid"]
+TASKS = ["grid", "auv"]
 DEMOS = [name for name, stack in STACKS.items() if stack.has_simulator]
 NEEDS_TRAINING = "run it through ./run, or in the checkout: pip install '.[train]'"
 NEEDS_ROS = (
@@ -127,6 +127,23 @@ def plan(as_json: bool, **options: Any) -> None:
     from rl_planner.cli.plan import plan_once
 
     show(plan_once(**options), as_json)
+
+
+@cli.command()
+@click.argument("task")
+@click.option("--algo", help="dqn, ddqn, dueling, a2c, sa2c or a3c.  [default: the task's best]")
+@click.option("--out", type=FOLDER, required=True, help="Folder for policy.onnx and the logs.")
+@click.option("--config", type=FILE, metavar="YAML", help="Settings of the learner or the task.")
+@click.option("--seed", type=SEED, default=0, help="The same seed gives the same policy.")
+@click.option("--resume", is_flag=True, help="Carry on from the folder's checkpoint.")
+@click.option("--device", default="cpu", help="A torch device, such as cuda.")
+@as_json
+def train(as_json: bool, **options: Any) -> None:
+    """Train a policy for grid, auv, vessel, farm or any Gymnasium id."""
+    from rl_planner.cli.train import run_training
+
+    if outcome := run_training(**options):
+        show(outcome, as_json)
 
 
 @cli.command("eval")

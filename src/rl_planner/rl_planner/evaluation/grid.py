@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from rl_common.costmap import FLOOR, MOVE_X, MOVE_Y, Costmap, CostSettings
-from rl_common.errors import InputError
 from rl_common.geometry import Array
 from rl_common.maps import load_map
 from rl_common.settings import setting
-from rl_planner.evaluation.request import Outcome, Request, comparison, users_callable
+from rl_planner.control.controllers import open_policy
+from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
 from rl_planner.planning.planner import QPlanner
 from rl_planner.planning.tabular import QTable, TabularSettings
 from rl_sim.grid import drawing
-from rl_sim.grid.env import observe
+from rl_sim.grid.env import GridSettings, interface, observe
 from rl_sim.grid.generate import random_world
 from rl_sim.grid.world import DENSE, OBSTACLE, World, cliff, distances, move
 
@@ -74,15 +74,13 @@ def make_controller(name: str, settings: RealTimeSettings) -> Callable[[World], 
     if name in CONTROLLERS:
         chosen = settings.model_copy(update={"optimistic": False} if name == "paper" else {})
         return lambda world: Tabular(world, chosen)
-    decide = users_callable(name)
+    policy = open_policy(name, "grid")
 
-    def controller(world: World, tile: int) -> int:
-        action = decide(observe(world, tile))
-        if not np.isscalar(action) or action not in range(4):
-            raise InputError(f"--controller {name} gave {action!r}: an action is 0, 1, 2 or 3")
-        return int(action)  # type: ignore[arg-type]
+    def fitted(world: World) -> Controller:
+        policy.require(interface(observe(world, world.start).shape, GridSettings()))
+        return lambda world, tile: int(policy(observe(world, tile)[None]).argmax())
 
-    return lambda world: controller
+    return fitted
 
 
 def _shortest(world: World, tile: int) -> int:

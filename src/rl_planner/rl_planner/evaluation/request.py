@@ -1,10 +1,7 @@
 """What a command asks of a task, and what it gets back."""
 
-import os
-import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +10,7 @@ from PIL import Image
 from rl_common.errors import InputError
 from rl_common.files import read_yaml, write_text
 from rl_common.settings import Settings, unknown_name
+from rl_planner.control.controllers import controller_name
 from rl_planner.evaluation.pictures import save_gif, save_image
 from rl_planner.evaluation.tables import markdown
 
@@ -42,16 +40,18 @@ class Request:
         return kind.parse(read_yaml(self.config), self.config) if self.config else kind()
 
     def chosen(self, names: Sequence[str], own: bool = True) -> list[str]:
-        """The controllers asked for. The first of `names` is the default.
-
-        With `own`, the user may also name a policy file or a function.
-        """
+        """The controllers asked for. The first of `names` is the default."""
         chosen: list[str] = []
         for name in self.controllers or names[:1]:
             chosen += names if name.lower() == "all" else [controller_name(name, names, own)]
         if self.trace and len(chosen) > 1:
             raise InputError("--trace holds one controller's run: give one --controller")
         return list(dict.fromkeys(chosen))
+
+    def count(self, default: int, limit: int) -> int:
+        if (self.episodes or 0) > limit:
+            raise InputError(f"--episodes: at most {limit:,} for this task")
+        return self.episodes or default
 
     def save_film(self, frames: Sequence[Image.Image], period: float) -> None:
         """All frames as the GIF, and the last as the plot."""
@@ -69,29 +69,6 @@ class Request:
             return name
         kind = "file or scenario set" if files else "scenario set"
         raise InputError(f"--scenarios: {unknown_name(kind, name, names)}")
-
-
-def controller_name(name: str, names: Collection[str], own: bool = True) -> str:
-    if name.lower() in names:
-        return name.lower()
-    if own and (name.lower().endswith(".onnx") or ":" in name):
-        return name
-    raise InputError(unknown_name("controller", name, names) + " (or give FILE.onnx)" * own)
-
-
-def users_callable(name: str) -> Callable[..., Any]:
-    """Import `module:callable`, also from the current folder."""
-    module, _, attribute = name.partition(":")
-    sys.path.append(os.curdir)
-    try:
-        function = getattr(import_module(module), attribute)
-    except (ImportError, AttributeError, ValueError, TypeError, SyntaxError) as error:
-        raise InputError(f"--controller {name}: {error}") from None
-    finally:
-        sys.path.remove(os.curdir)
-    if not callable(function):
-        raise InputError(f"--controller {name}: '{attribute}' is not callable")
-    return function
 
 
 def comparison(

@@ -4,6 +4,7 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseArray, PoseStamped
+from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
 
@@ -32,14 +33,19 @@ class RobotScript(RlNode[RobotScriptSettings]):
         self._client = ActionClient(self, NavigateToPose, "navigate_to_pose")
         self.listen(PoseArray, "suggested_goals", lambda m: setattr(self, "_tour", m), qos.LATCHED)
         self.listen(PoseStamped, "goal_pose", lambda _: self._overrule(), qos.NEWEST)
-        self.create_timer(1.0, self._direct)
+        self._state = self.create_client(GetState, "bt_navigator/get_state")
+        self.create_timer(1.0, self._ask)
 
     def _overrule(self) -> None:
         self._overruled = True
 
-    def _direct(self) -> None:
-        poses, ready = self._tour.poses, self._client.server_is_ready()
-        self._busy &= ready  # a navigator that died will never answer
+    def _ask(self) -> None:
+        self._busy &= self._client.server_is_ready()  # a navigator that died will never answer
+        if not self._busy and self._state.service_is_ready():
+            self._state.call_async(GetState.Request()).add_done_callback(self._direct)
+
+    def _direct(self, answer: Any) -> None:
+        poses, ready = self._tour.poses, answer.result().current_state.label == "active"
         done = self._overruled or 0 < self.settings.trips <= self.trips
         if poses and ready and not (self._busy or done):
             self._busy = True

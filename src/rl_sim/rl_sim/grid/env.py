@@ -11,6 +11,7 @@ from rl_common.settings import Settings, setting
 from rl_sim.grid import drawing
 from rl_sim.grid.generate import random_world
 from rl_sim.grid.world import CLIFF, DENSE, SPARSE, Rewards, World, cliff, move
+from rl_sim.interface import Interface, Observed
 
 OBSTACLES, AGENT, GOAL = range(3)
 
@@ -45,6 +46,7 @@ class GridEnv(gymnasium.Env[Array, int]):
         self.observation_space = gymnasium.spaces.Box(0, 1, shape, np.float32)
         self.action_space = gymnasium.spaces.Discrete(4)  # type: ignore[assignment]
         self.tile, self._steps = self.world.start, 0
+        self.interface = interface(shape, self.settings)
 
     def _new_world(self) -> tuple[World, Rewards]:
         settings = self.settings
@@ -67,7 +69,8 @@ class GridEnv(gymnasium.Env[Array, int]):
         self._steps += 1
         arrived = self.tile == self.world.goal
         truncated = not arrived and self._steps >= self.settings.max_steps
-        return observe(self.world, self.tile), reward, arrived, truncated, {}
+        info = {"is_success": arrived} if arrived or truncated else {}
+        return observe(self.world, self.tile), reward, arrived, truncated, info
 
     def render(self) -> Any:
         robot, goal = self.world.cells([self.tile, self.world.goal])
@@ -89,6 +92,13 @@ class CliffEnv(GridEnv):
 
     def _new_world(self) -> tuple[World, Rewards]:
         return cliff(), CLIFF
+
+
+def interface(shape: tuple[int, ...], settings: GridSettings) -> Interface:
+    planes = [Observed(name) for name in ("obstacles", "agent", "goal")]
+    moves = gymnasium.spaces.Discrete(4)
+    mapping = "east, north, west, south"
+    return Interface("grid", planes, moves, mapping, settings=settings.model_dump(), shape=shape)
 
 
 def observe(world: World, tile: int) -> Array:

@@ -1,0 +1,33 @@
+"""`rl-nav train`."""
+
+from pathlib import Path
+
+from rl_common.files import read_yaml
+from rl_planner.evaluation.request import Outcome
+from rl_planner.learning.job import plan_job
+
+
+def run_training(
+    task: str,
+    algo: str | None,
+    out: Path,
+    config: Path | None,
+    seed: int,
+    resume: bool,
+    device: str,
+) -> Outcome | None:
+    """Under `torchrun`, only the first rank has an outcome."""
+    job = plan_job(task, algo, read_yaml(config) if config else {}, seed, config)
+    from rl_planner.learning.training import train  # after the checks, as torch is slow to load
+
+    best = train(job, out, resume, device)
+    if not best:
+        return None
+    success = (
+        f", {best['evaluation_success']:.1%} successes" if "evaluation_success" in best else ""
+    )
+    text = (
+        f"trained for {best['seconds']:.0f} s; best mean return {best['evaluation_return']:.4g}"
+        f"{success}, after {best['steps']:,} steps: {out / 'policy.onnx'}"
+    )
+    return Outcome({**best, "policy": str(out / "policy.onnx")}, text)

@@ -1,0 +1,1 @@
+"""Serving policies and classical controllers, without ROS or torch."""

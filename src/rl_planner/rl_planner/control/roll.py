@@ -1,0 +1,56 @@
+"""Roll controllers over a batch of vehicles: readings in, fin angles out."""
+
+from typing import Protocol
+
+import numpy as np
+
+from rl_common.geometry import Array
+from rl_common.records import Record, records
+from rl_planner.control.controllers import AnyPolicy, open_policy
+from rl_sim.auv.agent import MEMORY, PERIOD, Agent, AgentSettings, command_all, observe_all
+from rl_sim.auv.laws import CASCADE, PID, SCHEDULED, Gains, cascades
+
+CLASSICAL = {"pid": PID, "scheduled": SCHEDULED}
+CONTROLLERS = ("a2c", "pid", "scheduled", "ddqn", "dueling")
+
+
+class RollController(Protocol):
+    memories: Array
+
+    def __call__(self, readings: Array) -> Array: ...
+
+
+class Cascade:
+    def __init__(self, gains: Gains, hull: Record, count: int = 1) -> None:
+        self.gains, self._hull, self.memories = gains, hull, records(CASCADE, count)
+
+    def __call__(self, readings: Array) -> Array:
+        angles = np.empty(len(readings))
+        cascades(self.gains, self._hull, self.memories, readings, PERIOD, angles)
+        return angles
+
+
+class Learned:
+    """Gives NaN wherever its policy's output is not finite."""
+
+    def __init__(self, policy: AnyPolicy, hull: Record, count: int = 1) -> None:
+        self._agent = Agent(policy.settings(AgentSettings))
+        policy.require(self._agent.interface)
+        self._policy, self._hull, self.memories = policy, hull, records(MEMORY, count)
+        self._observations = np.zeros((count, len(self._agent.interface.inputs)), np.float32)
+
+    def __call__(self, readings: Array) -> Array:
+        agent = self._agent
+        observe_all(agent.kind, self._hull, self.memories, readings, self._observations)
+        outputs = self._policy(self._observations).astype(np.float64)
+        angles = agent.angles(outputs.argmax(1) if agent.discrete else outputs)
+        command_all(self._hull, self.memories, outputs, angles)
+        return angles
+
+
+def roll_controller(
+    name: str, hull: Record, count: int = 1, tuning: str = "randomised"
+) -> RollController:
+    if name in CLASSICAL:
+        return Cascade(CLASSICAL[name][tuning], hull, count)
+    return Learned(open_policy(name, "auv"), hull, count)

@@ -1,0 +1,1 @@
+"""The learners. Nothing else imports torch."""

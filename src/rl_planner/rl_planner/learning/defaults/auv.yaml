@@ -1,0 +1,66 @@
+default:
+  algorithm: a2c
+  actor_critic: &a2c
+    conditions: wider
+    substeps: 1
+    episode_steps: 300
+    steps: 30_000_000
+    environments: 256
+    rollout: 16
+    hidden: [32, 32]
+    learning_rate: 0.01
+    spread_start: 0.15
+    spread_end: 0.025
+    output_gain: 0.25
+    evaluation_episodes: 256
+  value: &value
+    discrete: true
+    conditions: wider
+    substeps: 1
+    episode_steps: 300
+    steps: 3_000_000
+    environments: 128
+    discount: 0.95
+    n_step: 3
+    batch: 256
+    replay: 300_000
+    steps_per_update: 64
+    learning_rate: 0.002
+    target_rate: 0.02
+    evaluation_episodes: 256
+correction:
+  algorithm: a2c
+  actor_critic: *a2c
+  value: *value
+paper:
+  algorithm: a2c
+  # The paper's networks, rates, replay and batch. It omits the rest.
+  actor_critic:
+    conditions: nominal
+    environments: 1
+    hidden: [50, 50]
+    critic_hidden: [100, 100]
+    learning_rate: 0.005
+    critic_rate: 0.0001
+    final_rate_share: 1
+    learn_spread: true
+    steps: 750_000
+    rollout: 64
+    discount: 0.9
+    spread_start: 0.3
+    spread_end: 0.3
+  value:
+    conditions: nominal
+    discrete: true
+    environments: 1
+    hidden: [100, 100]
+    learning_rate: 0.003
+    final_rate_share: 1
+    replay: 5000
+    batch: 64
+    steps: 150_000
+    warm_up: 200
+    steps_per_update: 4
+    discount: 0.9
+    exploration_end: 0.002
+    exploration_span: 0.1

@@ -1,0 +1,74 @@
+"""Stepping environments for a learner, and scoring a policy on them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from rl_common.geometry import Array
+from rl_sim.interface import interface_of
+
+
+class Step(NamedTuple):
+    reached: Array  # where an episode ended, its last observation, not the next one's first
+    rewards: Array
+    terminated: Array
+    ended: Array
+
+
+class Episode(NamedTuple):
+    environment: int
+    reward: float
+    steps: int
+    success: float  # NaN where the task does not say
+
+
+class Stepper:
+    """Takes discrete actions counted from 0, and others within [-1, 1]."""
+
+    def __init__(self, envs: VectorEnv[Any, Any, Any], seed: int, first: int = 0) -> None:
+        self.envs, self.interface, self.count = envs, interface_of(envs), envs.num_envs
+        options = {"first": first} if hasattr(envs, "task") else None
+        seen, _ = envs.reset(seed=seed if options else seed + first, options=options)
+        self.observations: Array = np.asarray(seen, np.float32)
+        self.finished: list[Episode] = []
+        self._returns, self._began, self._steps = np.zeros(self.count), np.zeros(self.count, int), 0
+        space = self.interface.actions
+        self._range = None
+        if self.interface.discrete:
+            self._range = (space.start, 1) if space.start else None
+        elif (space.low != -1).any() or (space.high != 1).any() or len(space.shape) != 1:
+            self._range = (space.high + space.low) / 2, (space.high - space.low) / 2
+
+    def step(self, actions: Array) -> Step:
+        if not self.interface.discrete:
+            actions = np.minimum(np.maximum(actions, -1), 1)
+        if self._range:
+            middle, half = self._range
+            actions = middle + half * actions.reshape(self.count, *np.shape(half))
+        seen, rewards, terminated, truncated, info = self.envs.step(actions)
+        reached = self.observations = np.asarray(seen, np.float32)
+        ended = terminated | truncated
+        self._returns += rewards
+        self._steps += 1
+        if "final_obs" in info:
+            reached, successes = reached.copy(), info["final_info"].get("is_success")
+            for i in np.flatnonzero(ended).tolist():
+                reached[i] = info["final_obs"][i]
+                success = np.nan if successes is None else float(successes[i])
+                steps = self._steps - self._began[i]
+                self.finished.append(Episode(i, self._returns[i], steps, success))
+                self._returns[i], self._began[i] = 0.0, self._steps
+        return Step(reached, rewards, terminated, ended)
+
+
+def first_episodes(stepper: Stepper, act: Callable[[Array], Array]) -> list[Episode]:
+    """One from each environment, so that short episodes count no more than long ones."""
+    firsts: dict[int, Episode] = {}
+    while len(firsts) < stepper.count:
+        stepper.step(act(stepper.observations))
+        for episode in stepper.finished:
+            firsts.setdefault(episode.environment, episode)
+        stepper.finished.clear()
+    return [firsts[i] for i in range(stepper.count)]

@@ -1,0 +1,123 @@
+"""What to train: a task, an algorithm and their checked settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import load_env_creator
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from rl_common.errors import InputError
+from rl_common.files import read_yaml
+from rl_common.settings import Settings, unknown_name
+from rl_planner.learning.settings import ALGORITHMS, LearnerSettings, ValueSettings
+from rl_sim.grid.env import GridSettings
+
+ENVIRONMENTS = {
+    "grid": "rl_sim/Grid-v0",
+    "auv": "rl_sim/AuvRoll-v0",
+    "vessel": "rl_sim/Vessel-v0",
+    "farm": "rl_sim/Farm-v0",
+}
+LONGEST_EPISODE = 10_000  # for a task that sets no limit of its own
+
+
+@dataclass(frozen=True)
+class Job:
+    environment: str
+    algorithm: str
+    settings: LearnerSettings
+    arguments: Mapping[str, Any]  # of the environment
+    seed: int = 0
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "environment": self.environment,
+            "algorithm": self.algorithm,
+            "seed": self.seed,
+            **self.settings.model_dump(mode="json"),
+            **self.arguments,
+        }
+
+    def environments(self, count: int) -> VectorEnv[Any, Any, Any]:
+        """They reset within the step that ends an episode."""
+        same_step: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP}
+        if (
+            "task" in gymnasium.spec(self.environment).kwargs
+            and self.environment in ENVIRONMENTS.values()
+        ):
+            return gymnasium.make_vec(self.environment, count, **same_step, **self.arguments)
+        wrappers: list[Any] = []
+        if not self.environment.startswith("rl_sim/"):
+            wrappers.append(gymnasium.wrappers.FlattenObservation)
+            if gymnasium.spec(self.environment).max_episode_steps is None:
+                wrappers.append(lambda env: gymnasium.wrappers.TimeLimit(env, LONGEST_EPISODE))
+        try:
+            return gymnasium.make_vec(
+                self.environment, count, "sync", same_step, wrappers, **self.arguments
+            )
+        except (TypeError, gymnasium.error.Error) as error:
+            raise InputError(f"{self.environment}: {error}") from None
+
+
+def plan_job(
+    task: str,
+    algorithm: str | None = None,
+    changes: Mapping[Any, Any] | None = None,
+    seed: int = 0,
+    source: object = "settings",
+) -> Job:
+    """The task's tuned defaults, with `changes` to the learner's or the task's settings."""
+    environment = _environment(task)
+    name = next((key for key, value in ENVIRONMENTS.items() if value == environment), "other")
+    given = {str(key).lower(): value for key, value in (changes or {}).items()}
+    if len(given) < len(changes or {}):
+        raise InputError(f"{source}: a key is given twice, in different letter case")
+    book = read_yaml(Path(str(resources.files(__package__) / "defaults" / f"{name}.yaml")))
+    tuned = book.get(str(given.get("configuration")).lower(), book["default"])
+    algorithm = (algorithm or tuned["algorithm"]).lower()
+    if algorithm not in ALGORITHMS:
+        raise InputError(unknown_name("algorithm", algorithm, ALGORITHMS))
+    kind, switches = ALGORITHMS[algorithm]
+    family = tuned.get("value" if kind is ValueSettings else "actor_critic", {})
+    values = {**family, **switches, **given}
+    task_kind = _task_settings(environment)
+    known = {**kind.model_fields, **task_kind.model_fields}
+    if strange := [key for key in values if key not in known]:
+        raise InputError(f"{source}: {unknown_name('setting', strange[0], known)}")
+    settings = kind.parse({k: v for k, v in values.items() if k in kind.model_fields}, source)
+    ours = task_kind.parse({k: v for k, v in values.items() if k not in kind.model_fields}, source)
+    return Job(
+        environment, algorithm, settings, {**ours.model_dump(mode="json"), **settings.env}, seed
+    )
+
+
+def _environment(task: str) -> str:
+    known = {**{name.lower(): name for name in gymnasium.registry}, **ENVIRONMENTS}
+    module, _, name = task.rpartition(":")
+    if module:  # Gymnasium's own way to name a task that a module registers
+        try:
+            __import__(module)
+        except ImportError as error:
+            raise InputError(f"{task}: {error}") from None
+        return _environment(name)
+    if task.lower() not in known:
+        message = unknown_name("task", task, known)
+        raise InputError(
+            message
+            if "did you" in message
+            else unknown_name("task", task, [*ENVIRONMENTS, "a Gymnasium id"])
+        )
+    return known[task.lower()]
+
+
+def _task_settings(environment: str) -> type[Settings]:
+    if environment == ENVIRONMENTS["grid"]:
+        return GridSettings
+    if environment in ENVIRONMENTS.values():
+        task: Any = load_env_creator(gymnasium.spec(environment).kwargs["task"])
+        return task.settings_type
+    return Settings

@@ -1,0 +1,109 @@
+"""The networks. Each takes a task's observations in their own units."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from rl_common.errors import InputError
+from rl_sim.interface import Interface
+
+SLOT_WIDTH = 48
+WINDOW = 9  # cells across
+RELU = partial(nn.ReLU, inplace=True)
+
+
+class Normalise(nn.Module):
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, interface: Interface) -> None:
+        super().__init__()
+        for name, values in zip(("centre", "scale"), interface.normalisation(), strict=True):
+            self.register_buffer(name, torch.tensor(values))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return (observations - self.centre) / self.scale
+
+
+class Slots(nn.Module):
+    """Encodes each repeated group of inputs alike and keeps the maximum, so order is immaterial.
+
+    A group's first input is 1 if it is in use, and 0 if not.
+    """
+
+    def __init__(self, interface: Interface) -> None:
+        super().__init__()
+        self.count, self.width = interface.slots
+        if not self.count:
+            raise InputError("encoder: 'slots' needs a task with repeated inputs")
+        self.encode = layers([self.width, SLOT_WIDTH, SLOT_WIDTH])
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        groups = inputs[:, -self.count * self.width :].reshape(-1, self.count, self.width)
+        pooled = (self.encode(groups) * groups[:, :, :1]).amax(1)
+        return torch.cat((inputs[:, : -self.count * self.width], pooled), 1)
+
+
+class Window(nn.Module):
+    """From planes of obstacles, agent and goal: the floor around the agent, and the way to go."""
+
+    def __init__(self, interface: Interface) -> None:
+        super().__init__()
+        if interface.task != "grid":
+            raise InputError("encoder: 'window' needs the task 'grid'")
+
+    def forward(self, planes: Tensor) -> Tensor:
+        picks, gaps = [], []
+        for summed in (3, 2):
+            line = planes.sum(summed)
+            cells = torch.arange(line.shape[2], device=planes.device, dtype=planes.dtype)
+            _, agent, goal = (line @ cells).unbind(1)
+            around = agent[:, None] + torch.arange(WINDOW, device=planes.device) - WINDOW // 2
+            picks.append((around[:, :, None] == cells).float())
+            gaps.append(goal - agent)
+        floor = picks[0] @ (1 - planes[:, 0]) @ picks[1].transpose(1, 2)
+        way = torch.stack(gaps, 1)
+        return torch.cat((floor.flatten(1), way / 3, way.clamp(-1, 1), way.abs() / 3), 1)
+
+
+class Tanh(nn.Module):
+    def forward(self, inputs: Tensor) -> Tensor:
+        return (inputs + inputs).sigmoid_().mul(2.0).sub_(1.0)  # twice as fast as torch's own
+
+
+class Dueling(nn.Module):
+    """Takes a value, then an advantage for each action."""
+
+    def forward(self, outputs: Tensor) -> Tensor:
+        advantages = outputs[:, 1:]
+        return advantages + (outputs[:, :1] - advantages.mean(1, keepdim=True))
+
+
+def layers(widths: Sequence[int], activation: Callable[[], nn.Module] = RELU) -> nn.Sequential:
+    return nn.Sequential(
+        *(part for a, b in pairwise(widths) for part in (nn.Linear(a, b), activation()))
+    )
+
+
+def network(
+    interface: Interface,
+    encoder: str,
+    hidden: Sequence[int],
+    outputs: int,
+    activation: Callable[[], nn.Module] = RELU,
+    initial_gain: float = 1.0,
+) -> nn.Sequential:
+    front = nn.Sequential(Normalise(interface))
+    if encoder != "flat":
+        front.append({"slots": Slots, "window": Window}[encoder](interface))
+    elif len(interface.observation_shape) > 1:
+        front.append(nn.Flatten())
+    inputs = front(torch.zeros(1, *interface.observation_shape)).shape[1]
+    last = nn.Linear(hidden[-1], outputs)
+    with torch.no_grad():
+        last.weight *= initial_gain
+        last.bias *= initial_gain
+    return nn.Sequential(*front, *layers([inputs, *hidden], activation), last)

@@ -1,0 +1,108 @@
+"""A policy's side of the roll task: what it observes, and what its actions do to the fins."""
+
+import math
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+
+from rl_common.geometry import Array
+from rl_common.jit import compiled, inlined
+from rl_common.records import Record, layout
+from rl_common.scalars import clip
+from rl_common.settings import Settings, setting
+from rl_sim.auv.laws import CASCADE, SCHEDULED, cascade
+from rl_sim.interface import Interface, Observed
+
+PERIOD = 0.05
+DEGREE = math.radians(1)
+ROLL_LIMIT, RATE_LIMIT = 10 * DEGREE, 60 * DEGREE
+FULL_ACTION = 20 * DEGREE
+DEFAULT, PAPER, CORRECTION = range(3)
+CONFIGURATIONS = ("default", "paper", "correction")
+BASE_GAINS = SCHEDULED["randomised"]
+STEPS_DEG = (-12, -5, -2, -0.7, -0.2, 0, 0.2, 0.7, 2, 5, 12)
+# `base` is the angle to which an action is added.
+MEMORY = layout("last_command integral base", cascade=CASCADE)
+INPUTS = (
+    Observed("roll", "rad", DEGREE),
+    Observed("roll_rate", "rad/s", 5 * DEGREE),
+    Observed("speed", "m/s", 0.2, 1.3),
+    Observed("propeller_speed", "rpm", 500, 1200),
+    Observed("last_command", "rad", 10 * DEGREE, 5 * DEGREE),
+    Observed("roll_integral", "rad·s", 0.1 * DEGREE),
+    Observed("scheduled_command", "rad", 10 * DEGREE, 5 * DEGREE),
+)
+
+
+class AgentSettings(Settings):
+    configuration: Literal["default", "paper", "correction"] = setting(
+        "default",
+        "`default`: six inputs, and an action changes the fin angle. `paper`: roll and its rate, "
+        "and an action is the angle. `correction`: an action is added to `scheduled`.",
+    )
+    discrete: bool = setting(False, "11 changes, or for `paper` 401 angles, in place of a number.")
+
+
+class Agent:
+    def __init__(self, settings: AgentSettings) -> None:
+        self.kind, self.discrete = CONFIGURATIONS.index(settings.configuration), settings.discrete
+        paper = self.kind == PAPER
+        self._angles = np.radians(np.linspace(-20, 20, 401) if paper else STEPS_DEG)
+        actions: Any = gymnasium.spaces.Box(-1, 1, (1,), np.float32)
+        amount = "20° times the action"
+        if self.discrete:
+            actions = gymnasium.spaces.Discrete(len(self._angles))
+            amount = "-20° to 20° by 0.1°" if paper else f"one of {STEPS_DEG} degrees"
+        base = ("the last command", "zero", "scheduled_command")[self.kind]
+        inputs, mapping = INPUTS[: (6, 2, 7)[self.kind]], f"roll fin = {base} + {amount}"
+        self.interface = Interface("auv", inputs, actions, mapping, PERIOD, settings.model_dump())
+
+    def angles(self, actions: Array) -> Array:
+        return self._angles[actions] if self.discrete else actions[:, 0] * FULL_ACTION
+
+
+@inlined
+def observe(kind: int, hull: Record, memory: Record, reading: Record, row: Array) -> None:
+    """Call it once a period: it also advances the memory."""
+    row[0], row[1] = reading.roll, reading.rate
+    if kind == PAPER:
+        return
+    counted = clip(reading.roll, -DEGREE / 4, DEGREE / 4)
+    memory.integral = clip(memory.integral + counted * PERIOD, -DEGREE / 2, DEGREE / 2)
+    row[2], row[3], row[4], row[5] = (
+        reading.speed,
+        reading.rpm,
+        memory.last_command,
+        memory.integral,
+    )
+    memory.base = memory.last_command
+    if kind == CORRECTION:
+        row[6] = memory.base = cascade(BASE_GAINS, hull, memory.cascade, reading, PERIOD)
+
+
+@inlined
+def command(hull: Record, memory: Record, angle: float) -> float:
+    wanted = memory.base + clip(angle, -FULL_ACTION, FULL_ACTION)
+    memory.last_command = clip(wanted, -hull.fin_limit, hull.fin_limit)
+    return memory.last_command
+
+
+@inlined
+def forget(memory: Record) -> None:
+    memory.last_command = memory.integral = memory.base = 0.0
+    memory.cascade.integral, memory.cascade.started = 0.0, False
+
+
+@compiled
+def observe_all(kind: int, hull: Record, memories: Array, readings: Array, rows: Array) -> None:
+    for i in range(len(readings)):
+        observe(kind, hull, memories[i], readings[i], rows[i])
+
+
+@compiled
+def command_all(hull: Record, memories: Array, outputs: Array, angles: Array) -> None:
+    """Turn the actions' angles into fin commands, in place; NaN for an unusable output."""
+    for i in range(len(angles)):
+        usable = math.isfinite(outputs[i].sum())
+        angles[i] = command(hull, memories[i], angles[i]) if usable else math.nan

@@ -1,0 +1,46 @@
+"""A batch of worlds that step together in compiled code."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from rl_common.geometry import Array
+from rl_common.random import seeded
+from rl_common.settings import Settings
+from rl_sim.interface import Interface
+
+RUNNING, TERMINATED, TRUNCATED, SUCCEEDED = 0, 1, 2, 4  # bits of a status
+# Seeds are joined with one of these, so evaluation never meets an episode of training.
+TRAINING, EVALUATION = 0, 7
+S = TypeVar("S", bound=Settings)
+
+
+class Task(Generic[S]):
+    settings_type: type[S]
+    interface: Interface
+
+    def __init__(self, settings: S, count: int, interface: Interface) -> None:
+        self.settings, self.count, self.interface = settings, count, interface
+        self.observations = np.zeros((count, len(interface.inputs)), np.float32)
+        self.rewards = np.zeros(count)
+        self.status = np.zeros(count, np.uint8)
+        self.streams = seeded(None, count)
+
+    def begin(self, seed: Sequence[int] | None, first: int = 0) -> None:
+        """Start every world. World i gets the same episodes whatever the size of its batch."""
+        if seed is not None:
+            self.streams = seeded(seed, first + self.count)[first:]
+        self.restart(np.ones(self.count, np.uint8))
+
+    def restart(self, chosen: Array) -> None:
+        """Start a new episode, and write its observation, wherever `chosen` is not zero."""
+        raise NotImplementedError
+
+    def advance(self, actions: Array) -> None:
+        """Write the observations, rewards and status after one decision."""
+        raise NotImplementedError
+
+    def picture(self, size: int = 480) -> Any:
+        """The first world, as a Pillow image."""
+        raise NotImplementedError
