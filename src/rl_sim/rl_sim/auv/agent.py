@@ -18,44 +18,49 @@ PERIOD = 0.05
 DEGREE = math.radians(1)
 ROLL_LIMIT, RATE_LIMIT = 10 * DEGREE, 60 * DEGREE
 FULL_ACTION = 20 * DEGREE
-DEFAULT, PAPER, CORRECTION = range(3)
+DEFAULT, PAPER, CORRECTION, STEPWISE = range(4)
 CONFIGURATIONS = ("default", "paper", "correction")
 BASE_GAINS = SCHEDULED["randomised"]
 STEPS_DEG = (-12, -5, -2, -0.7, -0.2, 0, 0.2, 0.7, 2, 5, 12)
 # `base` is the angle to which an action is added.
-MEMORY = layout("last_command integral base", cascade=CASCADE)
+MEMORY = layout("last_command last_rate integral base", started=bool, cascade=CASCADE)
 INPUTS = (
     Observed("roll", "rad", DEGREE),
     Observed("roll_rate", "rad/s", 5 * DEGREE),
     Observed("speed", "m/s", 0.2, 1.3),
     Observed("propeller_speed", "rpm", 500, 1200),
-    Observed("last_command", "rad", 10 * DEGREE, 5 * DEGREE),
+    Observed("roll_acceleration", "rad/s²", 50 * DEGREE),
     Observed("roll_integral", "rad·s", 0.1 * DEGREE),
     Observed("scheduled_command", "rad", 10 * DEGREE, 5 * DEGREE),
 )
+LAST_COMMAND = Observed("last_command", "rad", 10 * DEGREE, 5 * DEGREE)
 
 
 class AgentSettings(Settings):
     configuration: Literal["default", "paper", "correction"] = setting(
         "default",
-        "`default`: six inputs, and an action changes the fin angle. `paper`: roll and its rate, "
-        "and an action is the angle. `correction`: an action is added to `scheduled`.",
+        "`default`: six inputs. `paper`: only roll and its rate. `correction`: an action is added "
+        "to the angle that `scheduled` gives.",
     )
-    discrete: bool = setting(False, "11 changes, or for `paper` 401 angles, in place of a number.")
+    discrete: bool = setting(False, "11 steps of the fin, or for `paper` 401 angles.")
 
 
 class Agent:
     def __init__(self, settings: AgentSettings) -> None:
         self.kind, self.discrete = CONFIGURATIONS.index(settings.configuration), settings.discrete
         paper = self.kind == PAPER
+        if self.discrete and self.kind == DEFAULT:
+            self.kind = STEPWISE
         self._angles = np.radians(np.linspace(-20, 20, 401) if paper else STEPS_DEG)
         actions: Any = gymnasium.spaces.Box(-1, 1, (1,), np.float32)
         amount = "20° times the action"
         if self.discrete:
             actions = gymnasium.spaces.Discrete(len(self._angles))
             amount = "-20° to 20° by 0.1°" if paper else f"one of {STEPS_DEG} degrees"
-        base = ("the last command", "zero", "scheduled_command")[self.kind]
-        inputs, mapping = INPUTS[: (6, 2, 7)[self.kind]], f"roll fin = {base} + {amount}"
+        base = ("", "", "scheduled_command + ", "last_command + ")[self.kind]
+        inputs, mapping = list(INPUTS[: (6, 2, 7, 6)[self.kind]]), f"roll fin = {base}{amount}"
+        if self.kind == STEPWISE:
+            inputs[4] = LAST_COMMAND
         self.interface = Interface("auv", inputs, actions, mapping, PERIOD, settings.model_dump())
 
     def angles(self, actions: Array) -> Array:
@@ -70,13 +75,11 @@ def observe(kind: int, hull: Record, memory: Record, reading: Record, row: Array
         return
     counted = clip(reading.roll, -DEGREE / 4, DEGREE / 4)
     memory.integral = clip(memory.integral + counted * PERIOD, -DEGREE / 2, DEGREE / 2)
-    row[2], row[3], row[4], row[5] = (
-        reading.speed,
-        reading.rpm,
-        memory.last_command,
-        memory.integral,
-    )
-    memory.base = memory.last_command
+    row[2], row[3], row[5] = reading.speed, reading.rpm, memory.integral
+    row[4] = (reading.rate - memory.last_rate) / PERIOD if memory.started else 0.0
+    memory.last_rate, memory.started = reading.rate, True
+    if kind == STEPWISE:
+        row[4] = memory.base = memory.last_command
     if kind == CORRECTION:
         row[6] = memory.base = cascade(BASE_GAINS, hull, memory.cascade, reading, PERIOD)
 
@@ -91,7 +94,7 @@ def command(hull: Record, memory: Record, angle: float) -> float:
 @inlined
 def forget(memory: Record) -> None:
     memory.last_command = memory.integral = memory.base = 0.0
-    memory.cascade.integral, memory.cascade.started = 0.0, False
+    memory.cascade.integral, memory.cascade.started, memory.started = 0.0, False, False
 
 
 @compiled

@@ -29,11 +29,11 @@ class Gains(NamedTuple):
 # By the scenario set that they were tuned for; benchmarks/auv_gains.py repeats the search.
 PID = {
     "nominal": Gains(4.1, 29.0, 1.07, 0.049, 0.5),
-    "randomised": Gains(3.96, 21.8, 0.836, 0.047, 0.74),
+    "randomised": Gains(3.83, 22.6, 0.811, 0.0409, 0.631),
 }
 SCHEDULED = {
     "nominal": Gains(3.75, 27.0, 0.98, 0.058, 0.065, True),
-    "randomised": Gains(3.75, 20.0, 0.6, 0.04, 0.2, True),
+    "randomised": Gains(3.38, 10.3, 0.538, 0.0328, 0.455, True),
 }
 
 

@@ -4,14 +4,17 @@ default:
     conditions: wider
     substeps: 1
     episode_steps: 300
-    steps: 30_000_000
+    steps: 15_000_000
     environments: 256
     rollout: 16
     hidden: [32, 32]
-    learning_rate: 0.01
+    critic_hidden: [32, 32]
+    discount: 0.95
+    travel_cost: 0.03
+    learning_rate: 0.005
     spread_start: 0.15
     spread_end: 0.025
-    output_gain: 0.25
+    output_gain: 0.5
     evaluation_episodes: 256
   value: &value
     discrete: true

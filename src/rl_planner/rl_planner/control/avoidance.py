@@ -1,0 +1,119 @@
+"""Choosing an avoidance course: who ranks the eleven, and the check that may veto them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rl_common.geometry import Array
+from rl_common.jit import compiled
+from rl_common.records import Record
+from rl_planner.control.controllers import open_policy
+from rl_sim.vessel.agent import FAR_MARGINS, IN_FORCE, INTERFACE, NEAR_MARGINS, OWN_INPUTS, VISIBLE
+from rl_sim.vessel.look_ahead import simulate
+from rl_sim.vessel.lookout import FAR_HORIZON, NEAR_HORIZON, RISK_ENDS
+from rl_sim.vessel.own_ship import ACTIONS, PARALLEL, ROUTE, STEP, TURNS
+
+CONTROLLERS = ("dqn", "dqn_alone", "check_alone", "velocity_obstacles")
+SPARE = 20.0  # metres beyond the clearance that the check asks for
+CALM, ACCEPTED, VETOED, NONE_SAFE = range(4)
+COLUMN = {item.name: i for i, item in enumerate(OWN_INPUTS)}
+Ranker = Callable[[Array], Array]
+
+
+class Choices(NamedTuple):
+    actions: Array
+    verdicts: Array
+    preferred: Array
+
+
+def _homeward(observations: Array) -> Array:
+    """Each action's turn away from the course that leads back to the route."""
+    aside, left = (
+        observations[:, [COLUMN[name]]] for name in ("starboard_of_route", "left_to_finish")
+    )
+    return np.abs(TURNS + np.arctan2(aside, np.maximum(left, 1.0)))
+
+
+def nearest_the_route(observations: Array) -> Array:
+    """With a leaning to starboard, and to the course in force."""
+    return (
+        0.15 * observations[:, IN_FORCE : IN_FORCE + ACTIONS]
+        - _homeward(observations)
+        - 0.1 * (TURNS < 0)
+    )
+
+
+def velocity_obstacles(observations: Array) -> Array:
+    """The best course outside every target's cone, on the side that the rules ask for."""
+    near, far = (observations[:, at : at + ACTIONS] for at in (NEAR_MARGINS, FAR_MARGINS))
+    giving_way, to_port, shown = (
+        observations[:, [COLUMN[name]]]
+        for name in ("giving_way", "ship_to_port", "turn_was_visible")
+    )
+    unruly = (1 - shown) * (giving_way * (TURNS < VISIBLE) + to_port * (TURNS <= 0))
+    inside = np.maximum(RISK_ENDS / 2 - far, 0) / 100 + np.maximum(RISK_ENDS / 2 - near, 0) / 10
+    return nearest_the_route(observations) - 1.5 * unruly - 2 * (inside > 0) - inside
+
+
+class Avoider:
+    """`name` is one of `CONTROLLERS`, or a user's policy, which goes behind the check."""
+
+    def __init__(self, name: str, check: bool = True) -> None:
+        classical = {"check_alone": nearest_the_route, "velocity_obstacles": velocity_obstacles}
+        self._rank: Ranker
+        if name in classical:
+            self._rank = classical[name]
+        else:
+            self._rank = policy = open_policy("dqn" if name == "dqn_alone" else name, "vessel")
+            policy.require(INTERFACE)
+        self.checks = name == "check_alone" or (check and name not in CONTROLLERS[1:])
+        horizon = FAR_HORIZON if name == "check_alone" else NEAR_HORIZON
+        self._track = np.zeros((round(horizon / STEP), 2))
+
+    def choose(self, owns: Array, routes: Array, targets: Array, observations: Array) -> Choices:
+        """Where the check finds the route itself unsafe, it raises `risk`."""
+        scores = self._rank(observations)
+        broken = ~np.isfinite(scores).all(1)
+        if broken.any():
+            scores[broken] = velocity_obstacles(observations[broken])
+        order = np.argsort(-scores, axis=1, kind="stable")
+        choices = Choices(order[:, 0].copy(), owns["risk"] * ACCEPTED, order[:, 0])
+        if self.checks:
+            _check(owns, routes, targets, order, self._track, choices.actions, choices.verdicts)
+        return choices
+
+
+@compiled
+def _first_safe(
+    own: Record, route: Array, targets: Array, order: Array, track: Array
+) -> tuple[int, int]:
+    best, most = order[0], -np.inf
+    # Rule 17: for a ship to port, the first turn is to port only if nothing else is safe.
+    starboard_first = own.ship_to_port and own.visible_turn < VISIBLE / 6
+    for last_resort in (False, True):
+        for action in order:
+            if (starboard_first and action < PARALLEL) == last_resort:
+                spare = simulate(own, route, targets, action, track)
+                if spare >= SPARE:
+                    return action, ACCEPTED if action == order[0] else VETOED
+                if spare > most + 1:  # within a metre, the preference stands
+                    best, most = action, spare
+    return best, NONE_SAFE
+
+
+@compiled
+def _check(
+    owns: Array,
+    routes: Array,
+    targets: Array,
+    orders: Array,
+    track: Array,
+    actions: Array,
+    verdicts: Array,
+) -> None:
+    for i in range(len(owns)):
+        own, near = owns[i], track[: round(NEAR_HORIZON / STEP)]
+        if own.risk or simulate(own, routes[i], targets[i], ROUTE, near) < SPARE:
+            own.risk = True
+            actions[i], verdicts[i] = _first_safe(own, routes[i], targets[i], orders[i], track)

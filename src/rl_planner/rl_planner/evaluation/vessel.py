@@ -1,0 +1,210 @@
+"""Avoidance controllers on identical voyages."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rl_common.geometry import Array
+from rl_common.settings import setting
+from rl_planner.control.avoidance import ACCEPTED, CONTROLLERS, NONE_SAFE, VETOED, Avoider
+from rl_planner.evaluation.colregs import RULES, Voyage, conduct
+from rl_planner.evaluation.pictures import figure, literal, save_gif
+from rl_planner.evaluation.request import Outcome, Request, comparison
+from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
+from rl_sim.task import EVALUATION
+from rl_sim.vessel import drawing
+from rl_sim.vessel.encounter import CLEARANCE
+from rl_sim.vessel.hull import MILE
+from rl_sim.vessel.own_ship import ROUTE, STEP
+from rl_sim.vessel.scenarios import Scenario, imazu, read_scenarios
+from rl_sim.vessel.task import VesselSettings, VesselTask
+from rl_sim.vessel.voyages import SeaSettings
+
+PLAIN = {"noisy_share": 0, "turning_share": 0, "awkward_share": 0}
+DRAWN: dict[str, dict[str, Any]] = {
+    "random": {},
+    "single": {"most_targets": 1},
+    "noisy": {"noisy_share": 1},
+    "turning": {"turning_share": 0.5},
+    "five": {"fewest_targets": 5, "most_targets": 5},
+}
+SCENARIOS = ("imazu", *DRAWN)
+BATCH, MAX_EPISODES, MAX_PLOTS = 50, 20_000, 60
+
+
+class EvaluationSettings(SeaSettings):
+    safety_check: bool = setting(True, "Put a policy behind the safety check.")
+
+
+def tasks(
+    scenarios: str, count: int, seed: Sequence[int], sea: dict[str, Any]
+) -> Iterator[VesselTask]:
+    """Batches of voyages at their starts."""
+    settings = VesselSettings(**{**PLAIN, **DRAWN.get(scenarios, {}), **sea}, sail_on=True)
+    fixed: list[Scenario] = []
+    if scenarios not in DRAWN:
+        fixed = (imazu() if scenarios == "imazu" else read_scenarios(Path(scenarios)))[:count]
+    for first in range(0, len(fixed) or count, BATCH):
+        size = min(BATCH, (len(fixed) or count) - first)
+        task = VesselTask(settings, size, fixed[first : first + size])
+        task.begin(seed, first)
+        yield task
+
+
+def _target_tracks(legs: Array, times: Array) -> Array:
+    leg = legs[np.searchsorted(legs["time"], times, "right") - 1]
+    north, east = (
+        leg[axis] + leg[f"v_{axis}"] * (times - leg["time"]) for axis in ("north", "east")
+    )
+    return np.column_stack((north, east, leg["v_north"], leg["v_east"]))
+
+
+def sail_all(
+    task: VesselTask, avoider: Avoider, watch: Callable[[Array], None] | None = None
+) -> list[Voyage]:
+    """`watch` gets the first voyage's last minute of track, until that voyage ends."""
+    fleet, wakes, decisions = task.voyages, [], []
+    owns, targets = fleet.owns, fleet.targets
+    roles, onsets = np.zeros(targets.shape, int), np.zeros(targets.shape)
+    ends, finals = np.zeros(task.count, int), owns.copy()
+    while not ends.all():
+        fresh = (roles == 0) & (ends == 0)[:, None]
+        roles, onsets = (
+            np.where(fresh, targets["role"], roles),
+            np.where(fresh, owns["time"][:, None], onsets),
+        )
+        choices = avoider.choose(owns, fleet.routes, targets, task.observations)
+        decisions.append((np.where(owns["risk"], choices.actions, ROUTE), choices.verdicts))
+        task.advance(choices.actions)
+        wakes.append(task.wake.copy())
+        if watch and not ends[0]:
+            watch(task.wake[0][task.wake[0, :, 4] > owns[0].time - 60])
+        ending = (task.status > 0) & (ends == 0)
+        ends[ending], finals[ending] = len(decisions), owns[ending]
+    tracks, chosen, voyages = np.concatenate(wakes, axis=1), np.array(decisions), []
+    for i, own in enumerate(finals):
+        track, present = tracks[i, : round(own.time / STEP)].copy(), targets[i]["present"]
+        others = [_target_tracks(legs, track[:, 4]) for legs in fleet.legs[i][present]]
+        voyages.append(
+            Voyage(
+                fleet.scenarios[i].name if fleet.scenarios else "",
+                fleet.routes[i, : own.waypoints, :2],
+                track,
+                np.array(others).reshape(-1, len(track), 4),
+                np.append(own.hull.length, targets[i]["length"][present]),
+                roles[i][present],
+                onsets[i][present],
+                bool(own.arrived),
+                bool(own.missed),
+                *chosen[: ends[i], :, i].T,
+            )
+        )
+    return voyages
+
+
+def run_set(
+    avoider: Avoider, scenarios: str, count: int = MAX_EPISODES, seed: int = 0, **sea: Any
+) -> list[Voyage]:
+    batches = tasks(scenarios, count, (seed, EVALUATION), sea)
+    return [voyage for task in batches for voyage in sail_all(task, avoider)]
+
+
+def score(voyages: list[Voyage]) -> dict[str, Any]:
+    marks = defaultdict(list)
+    for voyage in voyages:
+        for rule, kept in conduct(voyage):
+            marks[rule].append(kept)
+    verdicts = np.concatenate([voyage.verdicts for voyage in voyages])
+    nearest = np.array([voyage.ranges().min(initial=math.inf) for voyage in voyages])
+    changes = [np.count_nonzero(np.diff(voyage.actions, prepend=ROUTE)) for voyage in voyages]
+    return {
+        "voyages": len(voyages),
+        "passed, %": percent_of([voyage.passed() for voyage in voyages]),
+        "arrived": sum(voyage.arrived for voyage in voyages),
+        "kept 0.5 NM from every ship": int((nearest >= CLEARANCE).sum()),
+        "and from its bow line": sum(voyage.clearance() >= CLEARANCE for voyage in voyages),
+        "closest, m": float(nearest.min()),
+        "hull contacts": sum(voyage.touched() for voyage in voyages),
+        "extra distance, %": mean_of([100 * v.extra_distance() for v in voyages if v.arrived]),
+        "course changes, median": float(np.median(changes)),
+        "vetoes, % of decisions at risk": 100
+        * float((verdicts >= VETOED).sum() / max((verdicts >= ACCEPTED).sum(), 1)),
+        "alarms": int((verdicts == NONE_SAFE).sum()),
+        **{text: percent_of(marks[rule]) for rule, text in RULES.items() if marks[rule]},
+    }
+
+
+def plot(path: Path, results: dict[str, list[Voyage]]) -> None:
+    """Dots mark each ten minutes."""
+    voyages = next(iter(results.values()))[:MAX_PLOTS]
+    columns, marks = min(len(voyages), 6), {"marker": ".", "markevery": (119, 120), "linewidth": 1}
+    with figure(
+        path, -(-len(voyages) // columns), columns, (2.5, 2.7) if columns > 3 else (4.2, 4.4)
+    ) as axes:
+        for axis in axes.flat[len(voyages) :]:
+            axis.set_visible(False)
+        for i, (axis, voyage) in enumerate(zip(axes.flat, voyages, strict=False)):
+            axis.plot(*voyage.route.T[::-1] / MILE, ":", color="grey", linewidth=0.8)
+            for track in voyage.targets:
+                axis.plot(*track.T[1::-1] / MILE, color="grey", **marks)
+                axis.plot(*track[0, 1::-1] / MILE, "o", color="grey", fillstyle="none")
+            for name, runs in results.items():
+                axis.plot(*runs[i].own.T[1::-1] / MILE, label=literal(name), **marks)
+            middle = (voyage.route.min(0) + voyage.route.max(0)) / 2 / MILE
+            reach = np.array([-1, 1]) * (np.ptp(voyage.route, axis=0).max() / 2 / MILE + 0.7)
+            axis.set(xlim=middle[1] + reach, ylim=middle[0] + reach, aspect="equal")
+            axis.set_title(
+                f"{literal(voyage.name or str(i))}: {voyage.ranges().min(initial=math.inf) / MILE:.2f} NM",
+                fontsize=9,
+            )
+        axes[0, 0].legend(fontsize=7)
+        axes[0, 0].figure.supxlabel(
+            "NM; up is compass 0°; ○ a target's start; • each 10 min", fontsize=9
+        )
+
+
+def _trace(voyages: list[Voyage]) -> Iterator[tuple[float, ...]]:
+    for episode, voyage in enumerate(voyages):
+        yaws = np.arctan2(np.cos(voyage.own[:, 2]), np.sin(voyage.own[:, 2]))
+        for step, (north, east, _, _, time) in enumerate(voyage.own.tolist()):
+            yield episode, time, 0, east, north, yaws[step]
+            for ship, (north, east, v_north, v_east) in enumerate(
+                voyage.targets[:, step].tolist(), 1
+            ):
+                yield episode, time, ship, east, north, math.atan2(v_north, v_east)
+
+
+def _film(task: VesselTask, avoider: Avoider) -> list[Any]:
+    fleet, frames, trail = task.voyages, [], [task.voyages.routes[0, :1, :2]]
+
+    def watch(wake: Array) -> None:
+        trail.append(wake[:, :2])
+        frames.append(
+            drawing.picture(fleet.owns[0], fleet.routes[0], fleet.targets[0], np.vstack(trail))
+        )
+
+    sail_all(task, avoider, watch)
+    return frames
+
+
+def evaluate(request: Request) -> Outcome:
+    settings, names = request.settings(EvaluationSettings), request.chosen(CONTROLLERS)
+    scenarios, sea = request.scenario_set(SCENARIOS, files=True), settings.only(SeaSettings)
+    count = request.count(200 if scenarios in DRAWN else MAX_EPISODES, MAX_EPISODES)
+    avoiders = {name: Avoider(name, settings.safety_check) for name in names}
+    results = {n: run_set(avoiders[n], scenarios, count, request.seed, **sea) for n in names}
+    voyages = results[names[0]]
+    if request.trace:
+        write_csv(request.trace, ["episode", "t", "ship", "x", "y", "yaw"], _trace(voyages))
+    if request.plot:
+        plot(request.plot, results)
+    if request.gif:
+        first = next(tasks(scenarios, 1, (request.seed, EVALUATION), sea))
+        save_gif(request.gif, _film(first, avoiders[names[0]]), 0.12)
+    failed = len(names) == 1 and any(v.touched() or not v.arrived for v in voyages)
+    scores = {name: score(runs) for name, runs in results.items()}
+    return comparison("vessel", scenarios, scores, "a voyage did not arrive, or hulls met" * failed)

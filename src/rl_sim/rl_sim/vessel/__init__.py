@@ -1,0 +1,1 @@
+"""Ship collision avoidance. Axes are north and east; angles turn to starboard."""

@@ -1,0 +1,52 @@
+# KCS container ship, in the notation of Yasukawa and Yoshimura (2015). No trial confirms this set.
+length: 230
+width: 32.2
+draught: 10.8
+displacement: 52070
+x_g: -3.404
+propeller_diameter: 7.9
+rudder_height: 9.9
+rudder_area: 45.28
+rudder_limit_deg: 35
+rudder_rate_deg: 2.32
+
+r_0: 0.0167
+x_vv: -0.0549
+x_vr: -0.0468
+x_rr: -0.012
+x_vvvv: -0.0417
+y_v: -0.2252
+y_r: 0.0461
+y_vvv: -1.7179
+y_vvr: -0.4832
+y_vrr: -0.8341
+y_rrr: -0.005
+n_v: -0.1111
+n_r: -0.0465
+n_vvv: -0.1752
+n_vvr: -0.6168
+n_vrr: -0.0512
+n_rrr: -0.0387
+m_x: 0.0063
+m_y: 0.1552
+j_z: 0.0093
+
+k_0: 0.5228
+k_1: -0.439
+k_2: -0.0609
+t_p: 0.207
+w_0: 0.355
+x_p: -0.4565
+c_1: 0
+c_2_plus: 1
+c_2_minus: 1
+
+t_r: 0.258
+a_h: 0.361
+x_h: -0.436
+gamma_plus: 0.492
+gamma_minus: 0.338
+l_r: -0.755
+epsilon: 0.956
+kappa: 0.633
+f_alpha: 3.005

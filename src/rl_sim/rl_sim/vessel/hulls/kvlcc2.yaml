@@ -1,0 +1,52 @@
+# KVLCC2 tanker: the 7 m model of Yasukawa and Yoshimura (2015), enlarged, in their notation.
+length: 320
+width: 58
+draught: 20.8
+displacement: 312600
+x_g: 11.2
+propeller_diameter: 9.86
+rudder_height: 15.8
+rudder_area: 112.5
+rudder_limit_deg: 35
+rudder_rate_deg: 2.32
+
+r_0: 0.0175
+x_vv: -0.04
+x_vr: 0.002
+x_rr: 0.011
+x_vvvv: 0.771
+y_v: -0.315
+y_r: 0.083
+y_vvv: -1.607
+y_vvr: 0.379
+y_vrr: -0.391
+y_rrr: 0.008
+n_v: -0.137
+n_r: -0.049
+n_vvv: -0.03
+n_vvr: -0.294
+n_vrr: 0.055
+n_rrr: -0.013
+m_x: 0.022
+m_y: 0.223
+j_z: 0.011
+
+k_0: 0.2931
+k_1: -0.2753
+k_2: -0.1385
+t_p: 0.22
+w_0: 0.4
+x_p: -0.48
+c_1: 2.0
+c_2_plus: 1.6
+c_2_minus: 1.1
+
+t_r: 0.387
+a_h: 0.312
+x_h: -0.464
+gamma_plus: 0.64
+gamma_minus: 0.395
+l_r: -0.71
+epsilon: 1.09
+kappa: 0.5
+f_alpha: 2.747

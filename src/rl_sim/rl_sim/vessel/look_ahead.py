@@ -1,0 +1,32 @@
+"""Simulating an action ahead, with the ship's own model and track keeper."""
+
+import math
+
+import numpy as np
+
+from rl_common.geometry import Array
+from rl_common.jit import compiled
+from rl_common.records import Record
+from rl_sim.vessel.encounter import margin
+from rl_sim.vessel.lookout import BEYOND_THE_FINISH
+from rl_sim.vessel.own_ship import OWN, STEP, sail
+
+
+@compiled
+def simulate(own: Record, route: Array, targets: Array, action: int, track: Array) -> float:
+    """The least spare clearance while the action is held for a `STEP` for each row of `track`."""
+    scratch = np.empty(1, OWN)
+    scratch[0] = own
+    trial, least, end = scratch[0], math.inf, math.inf
+    trial.action = action
+    for step in range(len(track)):
+        if trial.time < end:
+            sail(trial, route)
+            if end == math.inf and trial.arrived and not own.arrived:
+                end = trial.time + BEYOND_THE_FINISH
+            north, east, time = trial.ship.north, trial.ship.east, (step + 1) * STEP
+            for target in targets:
+                if target.present:
+                    least = min(least, margin(target, time, north, east, 0.0, 0.0, 0.0))
+        track[step, 0], track[step, 1] = trial.ship.north, trial.ship.east
+    return least

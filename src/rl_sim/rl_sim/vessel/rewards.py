@@ -1,0 +1,64 @@
+"""The avoidance task's costs."""
+
+from rl_common.geometry import Array
+from rl_common.jit import inlined
+from rl_common.records import Record
+from rl_sim.vessel.agent import NEAR_MARGINS, VISIBLE
+from rl_sim.vessel.encounter import bearings, passed_wrongly
+from rl_sim.vessel.hull import MILE
+from rl_sim.vessel.own_ship import ACTIONS, DECISION, PARALLEL, ROUTE, STEP, TURNS
+from rl_sim.vessel.plant import ground_velocity
+
+INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 2.0, 1.0, 1.4, 0.3
+EXTRA_DISTANCE = 0.15 / MILE
+PAPER_INTRUSION = 5.0
+SOFT_MARGIN = 0.08 * MILE
+PREDICTED_SPARE = 60.0  # metres; the straight-run margins are about this far out
+
+
+@inlined
+def choice_cost(own: Record, action: int, seen: Array) -> float:
+    """Of changing course, of a course that the check would veto, and of breaking a rule."""
+    cost, best = 0.025 * (action != own.action), seen[NEAR_MARGINS]
+    for other in range(ACTIONS):
+        best = max(best, seen[NEAR_MARGINS + other])
+    cost += 0.04 * (seen[NEAR_MARGINS + action] < min(PREDICTED_SPARE, best))
+    if own.giving_way and own.visible_turn < VISIBLE and TURNS[action] < VISIBLE:
+        cost += 0.1 if own.action == ROUTE else 0.02
+        cost += 0.1 * (own.action == ROUTE and action < PARALLEL)
+    if own.ship_to_port and action < PARALLEL:
+        cost += 0.3 if own.visible_turn < VISIBLE / 6 else 0.004
+    return cost
+
+
+@inlined
+def wrong_sides(own: Record, targets: Array) -> float:
+    """Of the targets that were closing at the last look and have now been passed."""
+    ship, cost = own.ship, 0.0
+    v_north, v_east = ground_velocity(ship)
+    for target in targets:
+        if target.present and target.closing:
+            north, east = target.north - ship.north, target.east - ship.east
+            opening = north * (target.v_north - v_north) + east * (target.v_east - v_east) >= 0
+            bearing, aspect = bearings(ship.north, ship.east, ship.heading, target)
+            cost += WRONG_SIDE * (opening and passed_wrongly(target.role, bearing, aspect))
+    return cost
+
+
+@inlined
+def step_cost(aside: float, detour: float, spare: float) -> float:
+    crowding = min(max(1 - spare / SOFT_MARGIN, 0.0), 8.0)
+    return EXTRA_DISTANCE * detour + (0.001 * abs(aside) / MILE + 0.04 * crowding) * STEP / DECISION
+
+
+@inlined
+def paper_step_cost(own: Record, aside: float, weight: float) -> float:
+    """Scaled so that a whole detour costs far less than an intrusion."""
+    hull, ship = own.hull, own.ship
+    slowed = abs((ship.u**2 + ship.v**2) ** 0.5 / hull.speed - 1)
+    to_port = aside < -hull.width
+    return (
+        0.002
+        * STEP
+        * (weight * abs(aside) / (8 * hull.length) + (1 - weight) * slowed + 0.3 * to_port)
+    )
