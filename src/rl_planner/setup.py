@@ -9,6 +9,11 @@ NODES = [
     "collision_guard",
     "planner_server",
     "robot_script",
+    "roll_controller",
+    "avoidance",
+    "track_keeper",
+    "farm_driver",
+    "farm_script",
 ]
 
 setup(

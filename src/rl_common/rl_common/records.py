@@ -11,11 +11,11 @@ Record = Any  # one element, with its fields as attributes
 def layout(numbers: str = "", **others: Any) -> np.dtype[Any]:
     """A float for each word of `numbers`, then fields of any type, or of (type, shape)."""
     fields = [(name, np.float64) for name in numbers.split()] + list(others.items())
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+    return np.dtype(fields, align=True)
 
 
 def records(kind: np.dtype[Any], count: int | tuple[int, ...]) -> Any:
-    return np.zeros(count, kind)
+    return np.zeros(count, (np.record, kind))
 
 
 def record(kind: np.dtype[Any], values: Mapping[str, Any] | None = None) -> Record:

@@ -1,6 +1,7 @@
 # The line for the track keeper to follow, and why.
 std_msgs/Header header
 geometry_msgs/Pose line  # a point on it, and its direction
+float64 look_ahead  # m along it, to the point to steer for
 float64 offset  # of the line from own ship, m to starboard; 0 while on the route itself
 string reason
 bool alarm

@@ -55,6 +55,9 @@ NAVIGATOR = NodeSpec("rl_planner", "navigator")
 MAP = {"map": "A ROS map's YAML or a Moving AI .map"}
 SEED = {"seed": "Seed of the simulated world"}
 ROBOT = {"robot": "generic, turtlebot3_burger, turtlebot3_waffle, turtlebot4 or a YAML file"}
+CONTROLLER = {"controller": "A controller's name or a policy file"}
+SCENARIO = {"scenario": "A scenario set, as in rl-nav eval"}
+HULL = {"hull": "A hull's name or YAML file"}
 SLAM = {"slam": "true while the map is still growing"}
 ONLY = {"only": "Start just navigator or collision_guard, to run them on two computers"}
 
@@ -83,6 +86,39 @@ STACKS = {
             lambda given: {"keep_experience": not given["sim"]},
             sim_clock=True,
             view="robot",
+        ),
+        Stack(
+            "farm",
+            (
+                NodeSpec("rl_sim", "farm_sim", simulated=True),
+                NodeSpec("rl_planner", "farm_driver"),
+                GUARD,
+                NodeSpec("rl_planner", "farm_script", simulated=True),
+            ),
+            {**SEED, **CONTROLLER, "variant": "base, rain, larger_crops or changed_terrain"},
+            sim_clock=True,
+            view="farm",
+        ),
+        Stack(
+            "vessel",
+            (
+                NodeSpec("rl_sim", "vessel_sim", simulated=True),
+                NodeSpec("rl_planner", "avoidance"),
+                NodeSpec("rl_planner", "track_keeper"),
+            ),
+            {**SEED, **CONTROLLER, **SCENARIO, **HULL},
+            sim_clock=True,
+            view="vessel",
+        ),
+        Stack(
+            "auv",
+            (
+                NodeSpec("rl_sim", "auv_sim", simulated=True),
+                NodeSpec("rl_planner", "roll_controller"),
+            ),
+            {**SEED, **CONTROLLER, **SCENARIO, **HULL},
+            sim_clock=True,
+            view="auv",
         ),
         Stack("navigate", (NAVIGATOR, GUARD), {**MAP, **ROBOT, **SLAM, **ONLY}, view="robot"),
         Stack(

@@ -63,7 +63,7 @@ class Single(gymnasium.Env[Array, Any]):
 class Vector(VectorEnv[Array, Array, Array]):
     """Resets on the next step, as Gymnasium's own do, or with `autoreset_mode="SameStep"`.
 
-    `reset(options={"first": k})` makes it the share of a larger batch that starts at world k.
+    `reset(options={"worlds": range(...)})` makes it that share of a larger batch.
     """
 
     def __init__(
@@ -90,7 +90,7 @@ class Vector(VectorEnv[Array, Array, Array]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self.task.begin(None if seed is None else (seed, TRAINING), (options or {}).get("first", 0))
+        self.task.begin(None if seed is None else (seed, TRAINING), (options or {}).get("worlds"))
         self._ended = None
         return self.task.observations.copy(), {}
 

@@ -27,10 +27,14 @@ class Task(Generic[S]):
         self.status = np.zeros(count, np.uint8)
         self.streams = seeded(None, count)
 
-    def begin(self, seed: Sequence[int] | None, first: int = 0) -> None:
-        """Start every world. World i gets the same episodes whatever the size of its batch."""
+    def begin(self, seed: Sequence[int] | None, worlds: range | None = None) -> None:
+        """Start them all, as these worlds of a larger batch.
+
+        A world's episodes depend only on the seed and its number.
+        """
         if seed is not None:
-            self.streams = seeded(seed, first + self.count)[first:]
+            numbers = worlds or range(self.count)
+            self.streams = seeded(seed, numbers[-1] + 1)[numbers]
         self.restart(np.ones(self.count, np.uint8))
 
     def restart(self, chosen: Array) -> None:

@@ -43,6 +43,10 @@ def heading(yaw: float) -> geometry.Quaternion:
     return geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
 
 
+def quaternion(wxyz: Iterable[float]) -> geometry.Quaternion:
+    return geometry.Quaternion(**dict(zip("wxyz", map(float, wxyz), strict=True)))
+
+
 def yaw_of(rotation: geometry.Quaternion) -> float:
     """An all-zero quaternion, as typed on a command line, gives 0."""
     w, x, y, z = rotation.w, rotation.x, rotation.y, rotation.z

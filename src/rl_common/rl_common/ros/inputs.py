@@ -25,10 +25,10 @@ def type_name(kind: type) -> str:
     return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
 
 
-def stamp_age(node: RlNode[Any], stamp: float) -> float:
+def stamp_age(node: RlNode[Any], stamp: float, timeout: float = 0.0) -> float:
     """How long ago something was stamped, unless another clock stamped it."""
     age = node.now() - stamp
-    if abs(age) > CLOCK_MISMATCH:
+    if abs(age) > max(CLOCK_MISMATCH, 2 * timeout):
         raise InputError(
             f"it is stamped {stamp:.1f} s but this node's clock reads {node.now():.1f} s; "
             "give every node the same use_sim_time, and synchronise the computers' clocks"
@@ -96,7 +96,9 @@ class Input:
         if header is None or self.timeout == math.inf:
             return 0.0
         stamp = convert.seconds(header.stamp)
-        age = stamp_age(self._node, stamp) if stamp else 0.0  # some drivers leave it zero
+        age = (
+            stamp_age(self._node, stamp, self.timeout) if stamp else 0.0
+        )  # some drivers leave it zero
         if age > self.timeout:
             raise InputError(f"it arrived {age:.1f} s after its stamp (limit {self.timeout:g} s)")
         return age

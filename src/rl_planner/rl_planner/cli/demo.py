@@ -36,7 +36,9 @@ def _without_ros(stack: str, arguments: Values, gif: Path | None) -> Outcome:
     )
     request = Request(
         controllers=[controller] if controller else [],
-        scenarios=arguments.get("map") or ("dropped" if stack == "grid" else ""),
+        scenarios=arguments.get("map")
+        or arguments.get("scenario")
+        or ("dropped" if stack == "grid" else ""),
         episodes=1,
         seed=RunSettings.check("seed", arguments.get("seed", 0), "--seed"),
         gif=gif,

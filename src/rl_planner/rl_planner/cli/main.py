@@ -13,7 +13,7 @@ import click
 from rl_common.errors import InputError, JobError
 from rl_planner.stacks import STACKS
 
-TASKS = ["grid", "auv", "vessel"]
+TASKS = ["grid", "auv", "vessel", "farm"]
 DEMOS = [name for name, stack in STACKS.items() if stack.has_simulator]
 NEEDS_TRAINING = "run it through ./run, or in the checkout: pip install '.[train]'"
 NEEDS_ROS = (

@@ -14,10 +14,11 @@ CLASSICAL = {"pid": PID, "scheduled": SCHEDULED}
 CONTROLLERS = ("a2c", "pid", "scheduled", "ddqn", "dueling")
 
 
-class RollController(Protocol):
-    memories: Array
-
+class RollLaw(Protocol):
     def __call__(self, readings: Array) -> Array: ...
+
+    def take_over(self, angle: float) -> None:
+        """Start afresh, from fins that stand at this angle."""
 
 
 class Cascade:
@@ -28,6 +29,11 @@ class Cascade:
         angles = np.empty(len(readings))
         cascades(self.gains, self._hull, self.memories, readings, PERIOD, angles)
         return angles
+
+    def take_over(self, angle: float) -> None:
+        self.memories[:] = 0
+        if not self.gains.scheduled:  # or its feed-forward would count the trim twice
+            self.memories["integral"] = -angle / (self.gains.rate * self.gains.integral)
 
 
 class Learned:
@@ -47,10 +53,12 @@ class Learned:
         command_all(self._hull, self.memories, outputs, angles)
         return angles
 
+    def take_over(self, angle: float) -> None:
+        self.memories[:] = 0
+        self.memories["last_command"] = angle
 
-def roll_controller(
-    name: str, hull: Record, count: int = 1, tuning: str = "randomised"
-) -> RollController:
+
+def roll_controller(name: str, hull: Record, count: int = 1, tuning: str = "randomised") -> RollLaw:
     if name in CLASSICAL:
         return Cascade(CLASSICAL[name][tuning], hull, count)
     return Learned(open_policy(name, "auv"), hull, count)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rl_common.geometry import Array
 from rl_common.records import Record
-from rl_planner.control.roll import CONTROLLERS, RollController, roll_controller
+from rl_planner.control.roll import CONTROLLERS, RollLaw, roll_controller
 from rl_planner.evaluation.pictures import figure, literal, save_gif
 from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, write_csv
@@ -17,7 +17,7 @@ from rl_sim.auv import drawing
 from rl_sim.auv.agent import PERIOD
 from rl_sim.auv.dive import STEPS, HullChoice
 from rl_sim.auv.plant import ROLL, P
-from rl_sim.auv.task import RollTask, scenario_task
+from rl_sim.auv.task import NOMINAL_STARTS, RollTask, scenario_task
 from rl_sim.task import EVALUATION, TERMINATED
 
 SCENARIOS = ("nominal", "randomised")
@@ -42,7 +42,7 @@ class Runs:
         return np.nan_to_num(np.degrees(np.abs(self.rolls)), nan=10.0).sum(0) * PERIOD
 
 
-def fly(task: RollTask, controller: RollController) -> Runs:
+def fly(task: RollTask, controller: RollLaw) -> Runs:
     states = task.dives.runs["body"]["state"]
     history, first = np.full((3, STEPS, task.count), np.nan), []
     starts, ended = states[:, ROLL].copy(), np.zeros(task.count, bool)
@@ -57,13 +57,14 @@ def fly(task: RollTask, controller: RollController) -> Runs:
 
 
 def run_set(
-    make: Callable[[Record, int], RollController],
+    make: Callable[[Record, int], RollLaw],
     scenarios: str,
     count: int,
     seed: tuple[int, int],
     hull: str = "remus100",
 ) -> Runs:
-    task = scenario_task(scenarios, count, seed, hull)
+    worlds = range(len(NOMINAL_STARTS) if scenarios == "nominal" else count)
+    task = scenario_task(scenarios, worlds, seed, hull)
     return fly(task, make(task.dives.hull, task.count))
 
 
@@ -72,7 +73,7 @@ def run_named(
 ) -> Runs:
     """A classical controller gets the gains that were tuned for the set."""
 
-    def make(built: Record, count: int) -> RollController:
+    def make(built: Record, count: int) -> RollLaw:
         return roll_controller(name, built, count, scenarios)
 
     return run_set(make, scenarios, count, (seed, EVALUATION), hull)

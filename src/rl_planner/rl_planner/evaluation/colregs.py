@@ -44,6 +44,9 @@ class Voyage:
     def ranges(self) -> Array:
         return np.hypot(*(self.targets[..., :2] - self.own[:, :2]).T).T
 
+    def nearest(self) -> float:
+        return float(self.ranges().min(initial=math.inf))
+
     def clearance(self) -> float:
         """The least distance from any target or from the line ahead of it."""
         offset, velocity = self.own[:, :2] - self.targets[..., :2], self.targets[..., 2:]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,39 +20,15 @@ from rl_sim.vessel import drawing
 from rl_sim.vessel.encounter import CLEARANCE
 from rl_sim.vessel.hull import MILE
 from rl_sim.vessel.own_ship import ROUTE, STEP
-from rl_sim.vessel.scenarios import Scenario, imazu, read_scenarios
-from rl_sim.vessel.task import VesselSettings, VesselTask
+from rl_sim.vessel.sets import DRAWN, ScenarioSet
+from rl_sim.vessel.task import VesselTask
 from rl_sim.vessel.voyages import SeaSettings
 
-PLAIN = {"noisy_share": 0, "turning_share": 0, "awkward_share": 0}
-DRAWN: dict[str, dict[str, Any]] = {
-    "random": {},
-    "single": {"most_targets": 1},
-    "noisy": {"noisy_share": 1},
-    "turning": {"turning_share": 0.5},
-    "five": {"fewest_targets": 5, "most_targets": 5},
-}
-SCENARIOS = ("imazu", *DRAWN)
 BATCH, MAX_EPISODES, MAX_PLOTS = 50, 20_000, 60
 
 
 class EvaluationSettings(SeaSettings):
     safety_check: bool = setting(True, "Put a policy behind the safety check.")
-
-
-def tasks(
-    scenarios: str, count: int, seed: Sequence[int], sea: dict[str, Any]
-) -> Iterator[VesselTask]:
-    """Batches of voyages at their starts."""
-    settings = VesselSettings(**{**PLAIN, **DRAWN.get(scenarios, {}), **sea}, sail_on=True)
-    fixed: list[Scenario] = []
-    if scenarios not in DRAWN:
-        fixed = (imazu() if scenarios == "imazu" else read_scenarios(Path(scenarios)))[:count]
-    for first in range(0, len(fixed) or count, BATCH):
-        size = min(BATCH, (len(fixed) or count) - first)
-        task = VesselTask(settings, size, fixed[first : first + size])
-        task.begin(seed, first)
-        yield task
 
 
 def _target_tracks(legs: Array, times: Array) -> Array:
@@ -109,7 +85,9 @@ def sail_all(
 def run_set(
     avoider: Avoider, scenarios: str, count: int = MAX_EPISODES, seed: int = 0, **sea: Any
 ) -> list[Voyage]:
-    batches = tasks(scenarios, count, (seed, EVALUATION), sea)
+    chosen = ScenarioSet(scenarios, sea)
+    worlds = range(min(count, len(chosen.fixed) or count))
+    batches = (chosen.task(worlds[i : i + BATCH], (seed, EVALUATION)) for i in worlds[::BATCH])
     return [voyage for task in batches for voyage in sail_all(task, avoider)]
 
 
@@ -119,7 +97,7 @@ def score(voyages: list[Voyage]) -> dict[str, Any]:
         for rule, kept in conduct(voyage):
             marks[rule].append(kept)
     verdicts = np.concatenate([voyage.verdicts for voyage in voyages])
-    nearest = np.array([voyage.ranges().min(initial=math.inf) for voyage in voyages])
+    nearest = np.array([voyage.nearest() for voyage in voyages])
     changes = [np.count_nonzero(np.diff(voyage.actions, prepend=ROUTE)) for voyage in voyages]
     return {
         "voyages": len(voyages),
@@ -158,7 +136,7 @@ def plot(path: Path, results: dict[str, list[Voyage]]) -> None:
             reach = np.array([-1, 1]) * (np.ptp(voyage.route, axis=0).max() / 2 / MILE + 0.7)
             axis.set(xlim=middle[1] + reach, ylim=middle[0] + reach, aspect="equal")
             axis.set_title(
-                f"{literal(voyage.name or str(i))}: {voyage.ranges().min(initial=math.inf) / MILE:.2f} NM",
+                f"{literal(voyage.name or str(i))}: {voyage.nearest() / MILE:.2f} NM",
                 fontsize=9,
             )
         axes[0, 0].legend(fontsize=7)
@@ -193,8 +171,8 @@ def _film(task: VesselTask, avoider: Avoider) -> list[Any]:
 
 def evaluate(request: Request) -> Outcome:
     settings, names = request.settings(EvaluationSettings), request.chosen(CONTROLLERS)
-    scenarios, sea = request.scenario_set(SCENARIOS, files=True), settings.only(SeaSettings)
-    count = request.count(200 if scenarios in DRAWN else MAX_EPISODES, MAX_EPISODES)
+    scenarios, sea = request.scenarios or "imazu", settings.only(SeaSettings)
+    count = request.count(200 if scenarios.lower() in DRAWN else MAX_EPISODES, MAX_EPISODES)
     avoiders = {name: Avoider(name, settings.safety_check) for name in names}
     results = {n: run_set(avoiders[n], scenarios, count, request.seed, **sea) for n in names}
     voyages = results[names[0]]
@@ -203,7 +181,7 @@ def evaluate(request: Request) -> Outcome:
     if request.plot:
         plot(request.plot, results)
     if request.gif:
-        first = next(tasks(scenarios, 1, (request.seed, EVALUATION), sea))
+        first = ScenarioSet(scenarios, sea).task(range(1), (request.seed, EVALUATION))
         save_gif(request.gif, _film(first, avoiders[names[0]]), 0.12)
     failed = len(names) == 1 and any(v.touched() or not v.arrived for v in voyages)
     scores = {name: score(runs) for name, runs in results.items()}

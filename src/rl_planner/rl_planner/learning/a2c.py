@@ -93,7 +93,7 @@ class A2c(Learner[A2cSettings]):
         # Every rank draws all the noise, so the run does not depend on how it is shared out.
         size = self.settings.rollout, self.settings.environments, self.interface.outputs
         draw = self.random.standard_exponential if discrete else self.random.standard_normal
-        noise = draw(size, dtype=np.float32)[:, self._share.start : self._share.stop]
+        noise = draw(size, dtype=np.float32)[:, self._share]
         for draws in self.tensor(-np.log(noise + 1e-30) if discrete else noise):
             observations = self.stepper.observations
             centre, deviation = self.policy.distribution(self.tensor(observations), spread)

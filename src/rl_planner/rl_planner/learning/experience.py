@@ -27,10 +27,13 @@ class Episode(NamedTuple):
 class Stepper:
     """Takes discrete actions counted from 0, and others within [-1, 1]."""
 
-    def __init__(self, envs: VectorEnv[Any, Any, Any], seed: int, first: int = 0) -> None:
+    def __init__(
+        self, envs: VectorEnv[Any, Any, Any], seed: int, worlds: range | None = None
+    ) -> None:
         self.envs, self.interface, self.count = envs, interface_of(envs), envs.num_envs
-        options = {"first": first} if hasattr(envs, "task") else None
-        seen, _ = envs.reset(seed=seed if options else seed + first, options=options)
+        worlds = worlds or range(self.count)
+        seeds: Any = seed if hasattr(envs, "task") else [seed + i for i in worlds]
+        seen, _ = envs.reset(seed=seeds, options={"worlds": worlds} if seeds is seed else None)
         self.observations: Array = np.asarray(seen, np.float32)
         self.finished: list[Episode] = []
         self._returns, self._began, self._steps = np.zeros(self.count), np.zeros(self.count, int), 0

@@ -130,4 +130,4 @@ class Learner(Generic[S]):
         # Even, and so never the odd seed of the evaluation episodes.
         seed = 2 * (self.job.seed + (self.steps << 32))
         self.random = np.random.default_rng(seed)
-        self.stepper = Stepper(self._envs, seed << 20, self._share.start)
+        self.stepper = Stepper(self._envs, seed << 20, self._share)

@@ -19,8 +19,7 @@ class Ranks:
     def share(self, environments: int) -> range:
         if environments % self.count:
             raise InputError(f"{environments} environments do not divide among {self.count} ranks")
-        each = environments // self.count
-        return range(self.rank * each, (self.rank + 1) * each)
+        return range(self.rank, environments, self.count)  # so four ranks get a variant each
 
     def total(self, values: Tensor) -> Tensor:
         """The sum over all ranks."""

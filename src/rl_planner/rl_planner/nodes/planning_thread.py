@@ -34,6 +34,7 @@ class PlanningThread(Generic[P]):
         node: RlNode[Any],
         on_change: Callable[[], None],
         make: Callable[[Grid], P],
+        method: str = "",
     ) -> None:
         self._node, self._on_change = node, on_change
         self._make, self._refusal = make, ""
@@ -43,7 +44,7 @@ class PlanningThread(Generic[P]):
         self.revision = 0  # counts the map changes that altered a cost
         self.job_time = 0.0  # seconds that the last job took, map changes included
         self.when_idle: Callable[[], None] | None = None  # called once, after the last job
-        warm_up(node.settings.method)
+        warm_up(method or node.settings.method)
         self.worker = Worker(node)
         self._map = MapInput(node, node.settings.map_frame, self._take_map, self._take_patch)
 

@@ -17,6 +17,7 @@ from rl_sim.auv.plant import ROLL, P
 from rl_sim.task import RUNNING, SUCCEEDED, TERMINATED, TRUNCATED, Task
 
 SETTLED = 0.5 * DEGREE
+NOMINAL_STARTS = np.radians(np.arange(-5, 6))
 
 
 class RollSettings(AgentSettings, DiveSettings):
@@ -72,13 +73,14 @@ class RollTask(Task[RollSettings]):
         return drawing.picture(self.dives.runs[0].body.state, size=size)
 
 
-def scenario_task(scenarios: Any, count: int, seed: Sequence[int], hull: str) -> RollTask:
-    """Runs that are ready for `turn_fins`. `nominal` is eleven starts from -5° to 5°."""
-    settings = RollSettings(configuration="paper", conditions=scenarios, hull=hull)
-    task = RollTask(settings, 11 if scenarios == "nominal" else count)
-    task.begin(seed)
+def scenario_task(scenarios: Any, worlds: range, seed: Sequence[int], hull: str) -> RollTask:
+    """Runs that are ready for `turn_fins`. `nominal` ones go round `NOMINAL_STARTS`."""
+    task = RollTask(
+        RollSettings(configuration="paper", conditions=scenarios, hull=hull), len(worlds)
+    )
+    task.begin(seed, worlds)
     if scenarios == "nominal":
-        starts = np.radians(np.arange(-5, 6))
+        starts = NOMINAL_STARTS.take(worlds, mode="wrap")
         task.dives.runs["body"]["state"][:, ROLL] = task.dives.readings["roll"] = starts
     return task
 

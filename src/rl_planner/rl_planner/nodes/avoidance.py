@@ -1,0 +1,143 @@
+"""Picks the avoidance course."""
+
+import math
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import Path
+from rl_msgs.msg import AvoidanceCourse, Targets
+from visualization_msgs.msg import Marker, MarkerArray
+
+from rl_common.errors import InputError
+from rl_common.ros import convert, markers, qos
+from rl_common.ros.inputs import Input
+from rl_common.ros.node import ERROR, OK, Health, RlNode
+from rl_common.ros.spin import run
+from rl_common.settings import setting
+from rl_planner.control.avoidance import CONTROLLERS, Avoider
+from rl_planner.control.controllers import controller_name
+from rl_planner.control.watch import Fix, Report, Watch
+from rl_planner.nodes.ship_input import ShipSettings, ship_input
+from rl_sim.vessel import drawing
+from rl_sim.vessel.own_ship import OFFSETS, ROUTE
+
+SAFE, UNSAFE, CHOSEN = (0.6, 0.6, 0.6, 0.7), (0.9, 0.3, 0.2, 0.7), (0.1, 0.8, 0.3, 1.0)
+
+
+class AvoidanceSettings(ShipSettings):
+    controller: str = setting("dqn", f"{', '.join(CONTROLLERS)} or a policy file.")
+    safety_check: bool = setting(True, "Put a policy behind the safety check.")
+    hull: str = setting("kvlcc2", "`kvlcc2`, `kcs` or a hull's YAML file; it is scaled.")
+    targets_timeout: float = setting(
+        120.0, "Silence on `targets` that raises the alarm.", "s", gt=0
+    )
+
+
+class Avoidance(RlNode[AvoidanceSettings]):
+    """Takes `route`, `targets`, `odom`, `own_ship`. Publishes `avoidance_course`, `avoidance`."""
+
+    name = "avoidance"
+    settings_type = AvoidanceSettings
+    live = ("controller",)
+
+    def __init__(self, values: dict[str, Any] | None = None, **options: Any) -> None:
+        super().__init__(values, **options)
+        settings = self.settings
+        self.watch = Watch(
+            self._avoider(settings), settings.hull, settings.ship_length, settings.ship_speed
+        )
+        self._courses = self.publisher(AvoidanceCourse, "avoidance_course")
+        self._markers = self.publisher(MarkerArray, "avoidance")
+        self._route = Input(self, Path, "route", self._take_route, profile=qos.LATCHED)
+        self._targets = Input(
+            self, Targets, "targets", self._take_targets, settings.targets_timeout, qos.EVERY_SENSOR
+        )
+        self._odometry = ship_input(self, self._steer, self.watch.fit)
+        self.on_rewind.append(self.watch.forget)
+
+    def _avoider(self, settings: AvoidanceSettings) -> Avoider:
+        return Avoider(controller_name(settings.controller, CONTROLLERS), settings.safety_check)
+
+    def reconfigure(self, settings: AvoidanceSettings) -> None:
+        self.watch.avoider = self._avoider(settings)
+
+    def health(self) -> Health:
+        problems = (source.problem() for source in (self._route, self._odometry, self._targets))
+        problem, decision = "; ".join(filter(None, problems)), self.watch.decision
+        return (
+            ERROR if problem or decision.alarm else OK,
+            problem or decision.reason,
+            decision._asdict(),
+        )
+
+    def _take_route(self, message: Path) -> None:
+        convert.check_frame(message.header, self.settings.map_frame)
+        self.watch.follow(convert.points_of(message)[:, ::-1])
+
+    def _take_targets(self, message: Targets) -> None:
+        convert.check_frame(message.header, self.settings.map_frame)
+        for target in message.targets:
+            time = (
+                convert.seconds(target.stamp) or convert.seconds(message.header.stamp) or self.now()
+            )
+            at, velocity = target.position, target.velocity
+            try:
+                if time > self.now() + self.settings.targets_timeout:
+                    raise InputError(f"target {target.id} is stamped in the future")
+                self.watch.hear(
+                    target.id,
+                    Report(time, at.y, at.x, velocity.y, velocity.x, target.length, target.width),
+                )
+            except InputError as error:  # the others in the message still count
+                self.complain("target", f"dropped a report: {error}")
+
+    def _steer(self, fix: Fix) -> None:
+        watch = self.watch
+        if not watch.has_route or self._targets.age == math.inf:
+            return  # with no word of the traffic, no course is known to be clear
+        (north, east, direction, look_ahead), decided = watch.steer(fix)
+        decision, action, silence = watch.decision, watch.own.action, self._targets.problem()
+        if silence:
+            decision = decision._replace(alarm=True, reason=f"{decision.reason}; {silence}")
+        if decision.alarm:
+            self.complain("alarm", f"alarm: {decision.reason}")
+        message = AvoidanceCourse(header=self.header(self.settings.map_frame), **decision._asdict())
+        message.line, message.look_ahead = (
+            convert.pose((east, north, math.pi / 2 - direction)),
+            look_ahead,
+        )
+        message.offset = 0.0 if action == ROUTE else float(OFFSETS[action] * watch.own.hull.length)
+        self._courses.publish(message)
+        if decided and self._markers.get_subscription_count():
+            self._show(message)
+
+    def _show(self, course: AvoidanceCourse) -> None:
+        header, targets, (tracks, safe) = course.header, self.watch.targets, self.watch.candidates()
+        points = tracks[:, ::8, ::-1]
+        pieces = np.stack((points[:, :-1], points[:, 1:]), axis=2)
+        shapes = [
+            markers.lines(header, "safe", pieces[:ROUTE][safe[:ROUTE]], 15, SAFE),
+            markers.lines(header, "unsafe", pieces[:ROUTE][~safe[:ROUTE]], 15, UNSAFE),
+            markers.lines(header, "chosen", pieces[self.watch.own.action], 50, CHOSEN),
+        ]
+        nearest = targets[np.argsort(-targets["urgency"])[:20]]
+        for name, outline, colour in (
+            ("clearance", drawing.clearance_outline, drawing.TARGET),
+            ("blocking area", drawing.blocking_outline, drawing.AREA),
+        ):
+            rings = np.reshape(
+                [outline(target) for target in nearest], (-1, len(drawing.AROUND), 2)
+            )
+            shapes.append(markers.outlines(header, name, rings, 20, markers.opaque(colour)))
+        shapes.append(
+            markers.marker(header, "reason", Marker.TEXT_VIEW_FACING, (0, 0, 300), CHOSEN)
+        )
+        shapes[-1].text, shapes[-1].pose = (
+            course.reason,
+            convert.pose((*points[0, 0] - (0, 800), 0)),
+        )
+        self._markers.publish(MarkerArray(markers=shapes))
+
+
+def main() -> int:
+    return run(Avoidance)

@@ -1,0 +1,1 @@
+"""A field robot between crop rows. Rows run along x."""

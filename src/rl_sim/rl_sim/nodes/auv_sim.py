@@ -1,0 +1,156 @@
+"""The underwater vehicle's simulator: one start-up after another."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Imu
+from std_msgs.msg import Float64
+from transforms3d.euler import euler2quat
+from visualization_msgs.msg import Marker, MarkerArray
+
+from rl_common.errors import InputError
+from rl_common.ros import convert, markers, qos, tf
+from rl_common.ros.node import OK, Health
+from rl_common.ros.spin import run
+from rl_common.settings import setting
+from rl_sim.auv import drawing
+from rl_sim.auv.agent import PERIOD
+from rl_sim.auv.dive import RATE_NOISE, ROLL_NOISE, START_DEPTH, HullChoice
+from rl_sim.auv.plant import DEPTH, EAST, FINS, NORTH, PITCH, ROLL, RPM, YAW, Q, R, U, V, W
+from rl_sim.auv.task import scenario_task
+from rl_sim.nodes.simulator import Simulator, SimulatorSettings
+from rl_sim.task import EVALUATION
+
+REST = 20  # periods between runs, without the IMU
+GRAVITY = 9.81
+
+
+class AuvSimSettings(SimulatorSettings, HullChoice):
+    scenario: Literal["nominal", "randomised"] = setting("nominal", "As in `rl-nav eval auv`.")
+
+
+class AuvSim(Simulator[AuvSimSettings]):
+    """Takes `roll_fin`. Publishes `/clock`, `imu/data`, `odom`, `propeller_rpm`, `/tf`, `model`."""
+
+    name = "auv_sim"
+    settings_type = AuvSimSettings
+
+    def __init__(self, values: dict[str, Any] | None = None, **options: Any) -> None:
+        super().__init__(PERIOD, values, **options)
+        self.finished: list[list[float]] = []  # the last runs' true rolls
+        self.runs, self._command = 0, np.zeros(1)
+        self._begin()
+        self.task.turn_fins(self._command)  # compiles, before any clock runs
+        self._begin()
+        self._imu = self.publisher(Imu, "imu/data", qos.SENSOR)
+        self._odometry, self._rpm = (
+            self.publisher(Odometry, "odom"),
+            self.publisher(Float64, "propeller_rpm"),
+        )
+        self._model = self.publisher(MarkerArray, "model")
+        self._tf = tf.Broadcaster(
+            self, [tf.planar_link(self.header("base_link"), "imu_link", (0, 0, 0))]
+        )
+        self._fins = self.listen(Float64, "roll_fin", self._take_command, qos.SENSOR)
+
+    def health(self) -> Health:
+        return OK, "between runs" if self._rest else "running", {"runs": self.runs}
+
+    def _begin(self) -> None:
+        settings, world = self.settings, range(self.runs, self.runs + 1)
+        self.task = scenario_task(
+            settings.scenario, world, (settings.seed, EVALUATION), settings.hull
+        )
+        self.state = self.task.dives.runs[0].body.state
+        self.rolls: list[float] = []
+        self._rest, self._velocity = REST, self.state[:3].copy()
+
+    def _take_command(self, message: Float64) -> None:
+        if not math.isfinite(message.data):
+            raise InputError("the angle is not finite")
+        self._command[0] = message.data
+
+    def advance(self) -> None:
+        if self._rest:
+            self._rest -= bool(
+                self.count_publishers(self._fins.topic_name) and self._imu.get_subscription_count()
+            )
+        else:
+            self.task.turn_fins(self._command)
+            self.rolls.append(float(self.state[ROLL]))
+            if self.task.status[0]:
+                self.finished, self.runs = [*self.finished[-99:], self.rolls], self.runs + 1
+                self._begin()
+        self._publish_motion()
+        if not self._rest:
+            self._publish_imu()
+        if self._model.get_subscription_count():
+            self._publish_model()
+
+    def _attitude(self, roll: float) -> Any:
+        """From north-east-down and forward-right-down to ROS's frames."""
+        return convert.quaternion(
+            euler2quat(roll, -self.state[PITCH], math.pi / 2 - self.state[YAW])
+        )
+
+    def _publish_motion(self) -> None:
+        state, header = self.state, self.header("odom")
+        place, attitude = (
+            (state[EAST], state[NORTH], START_DEPTH - state[DEPTH]),
+            self._attitude(state[ROLL]),
+        )
+        message = Odometry(header=header, child_frame_id="base_link")
+        message.pose.pose.position, message.pose.pose.orientation = convert.point(place), attitude
+        message.twist.twist.linear = convert.vector((state[U], -state[V], -state[W]))
+        message.twist.twist.angular = convert.vector(state[3:6] * (1, -1, -1))
+        self._odometry.publish(message)
+        self._rpm.publish(Float64(data=float(state[RPM])))
+        self._tf.send(tf.link(header, "base_link", place, attitude))
+
+    def _publish_imu(self) -> None:
+        state, reading, noise = (
+            self.state,
+            self.task.dives.readings[0],
+            self.task.dives.runs[0].noise,
+        )
+        message = Imu(header=self.header("imu_link"), orientation=self._attitude(reading.roll))
+        message.angular_velocity = convert.vector((reading.rate, -state[Q], -state[R]))
+        roll, pitch = state[ROLL], state[PITCH]
+        down = np.array(
+            [-math.sin(pitch), math.cos(pitch) * math.sin(roll), math.cos(pitch) * math.cos(roll)]
+        )
+        felt = (
+            (state[:3] - self._velocity) / PERIOD + np.cross(state[3:6], state[:3]) - GRAVITY * down
+        )
+        message.linear_acceleration, self._velocity = (
+            convert.vector(felt * (1, -1, -1)),
+            state[:3].copy(),
+        )
+        message.orientation_covariance[0] = (noise * ROLL_NOISE) ** 2
+        message.angular_velocity_covariance[0] = (noise * RATE_NOISE) ** 2
+        self._imu.publish(message)
+
+    def _publish_model(self) -> None:
+        header = self.header("base_link")
+        shapes = [
+            markers.marker(
+                header, "hull", Marker.SPHERE, (1.33, 0.19, 0.19), markers.opaque(drawing.HULL)
+            )
+        ]
+        for fin, angle in enumerate(self.state[FINS:RPM]):
+            around = math.pi + fin * math.pi / 2  # starboard, bottom, port, top
+            shape = markers.marker(
+                header, f"fin {fin}", Marker.CUBE, (0.1, 0.14, 0.008), markers.opaque(drawing.FIN)
+            )
+            shape.pose.position = convert.point(
+                (-0.55, 0.11 * math.cos(around), 0.11 * math.sin(around))
+            )
+            shape.pose.orientation = convert.quaternion(euler2quat(around, -angle, 0, "rxyz"))
+            shapes.append(shape)
+        self._model.publish(MarkerArray(markers=shapes))
+
+
+def main() -> int:
+    return run(AuvSim)
