@@ -1,7 +1,7 @@
 """The paper's learning loop: its speed beside plain Python, and 10,000 real-time trips."""
 
 import numpy as np
-from measure import publish, timed
+from measure import SEED, publish, timed
 
 from rl_planner.evaluation import grid
 from rl_planner.evaluation.request import Request
@@ -44,7 +44,7 @@ def textbook_python(world, episodes):
 
 def loop_speed():
     steps, seconds = 0, []
-    for world in grid.worlds("random", 21, 2027, grid.RealTimeSettings()):
+    for world in grid.worlds("random", 21, SEED, grid.RealTimeSettings()):
         table = QTable(world, TabularSettings(optimistic=False))
         loops = (plain_python, textbook_python)
         seconds.append([timed(table.run_episodes, 3500, 10**7)])
@@ -63,7 +63,7 @@ def loop_speed():
 def trips():
     rows = []
     for scenarios in ("random", "dropped", "lifted"):
-        request = Request(("episodes", "paper"), scenarios, 10_000, 2027)
+        request = Request(("episodes", "paper"), scenarios, 10_000, SEED)
         for name, score in grid.evaluate(request).result["controllers"].items():
             rows.append({"Worlds": scenarios, "Controller": name, **score})
     publish("grid_trips", rows)

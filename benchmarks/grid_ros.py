@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 from map_msgs.msg import OccupancyGridUpdate
-from measure import publish, random_queries, ros_map_file
+from measure import SEED, publish, random_queries, ros_map_file
 from nav_msgs.msg import Path
 from ros_bench import Bench, in_map
 from std_msgs.msg import Header
@@ -44,7 +44,7 @@ def measure(bench):
     plans, echoes = bench.record(Path, "plan"), bench.record(Path, "bare_plan")
     bench.send("map", convert.occupancy_grid(MAP, grid))
     times = {"Patch to new plan": [], "Bare publish and answer": []}
-    for start, goal in random_queries(QPlanner(grid), 130, 2027):
+    for start, goal in random_queries(QPlanner(grid), 130, SEED):
         bench.send("pose", in_map(*grid.centre(start)))
         bench.send("goal_pose", in_map(*grid.centre(goal)))
         bench.until(

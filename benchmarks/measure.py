@@ -12,6 +12,7 @@ from rl_common.files import write_text
 from rl_planner import Grid, QPlanner, load_map
 from rl_planner.evaluation.tables import markdown
 
+SEED = 2027  # nothing was tuned on it
 RESULTS = Path(__file__).parent / "results"
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the ROS bench and MuJoCo
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"

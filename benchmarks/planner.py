@@ -4,13 +4,12 @@ import tracemalloc
 
 import numpy as np
 import pyastar2d
-from measure import geometric_mean, public_maps, publish, random_queries, timed
+from measure import SEED, geometric_mean, public_maps, publish, random_queries, timed
 from w9_pathfinding import envs, pf
 
 from rl_common.costmap import FLOOR
 from rl_planner import Grid, PlanningError, QPlanner
 
-SEED = 2027  # the sweep was tuned on the queries of seed 0
 QUERIES = 100
 
 

@@ -9,7 +9,7 @@ from pathlib import Path as File
 import numpy as np
 from geometry_msgs.msg import TwistStamped
 from lifecycle_msgs.srv import GetState
-from measure import publish, ros_map_file
+from measure import SEED, publish, ros_map_file
 from mujoco_robot import MujocoSim
 from nav2_msgs.action import ComputePathToPose, NavigateToPose
 from nav_msgs.msg import Path
@@ -78,7 +78,7 @@ def driving():
         for process in processes:
             stack.callback(process.close)
         bench = Bench(stack.enter_context(Runner()))
-        values = {**EMPTY, "map": str(ros_map_file("nav2_warehouse")), "boxes": 60, "seed": 2027}
+        values = {**EMPTY, "map": str(ros_map_file("nav2_warehouse")), "boxes": 60, "seed": SEED}
         sim = bench.runner.add(RealTimeSim, values)
         while bench.call(GetState, "bt_navigator/get_state").current_state.label != "active":
             bench.wait(0.5)
@@ -113,7 +113,7 @@ def acknowledgements(bench):
     while bench.outcome(ask(1).get_result_async()).result.error_code:
         bench.wait(1)
     times = []
-    for y in np.random.default_rng(2027).uniform(1, 199, 300):
+    for y in np.random.default_rng(SEED).uniform(1, 199, 300):
         began = time.perf_counter()
         ask(y)
         times.append(time.perf_counter() - began)
@@ -123,7 +123,7 @@ def acknowledgements(bench):
 
 def in_mujoco():
     with running("robot", without=["robot_sim", "robot_script"]) as bench:
-        values = {**EMPTY, "boxes": 6, "time_factor": 4.0, "seed": 2027}
+        values = {**EMPTY, "boxes": 6, "time_factor": 4.0, "seed": SEED}
         sim, arrived = bench.runner.add(MujocoSim, values), 0
         bench.until(lambda: bench.nodes["navigator"].health()[1] == "idle", 120)
         for goal in sim.tour[:20]:

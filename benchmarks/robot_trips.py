@@ -1,7 +1,7 @@
 """The navigator without ROS: random goals on public maps, and what repeated trips teach it."""
 
 import numpy as np
-from measure import publish, ros_map_file
+from measure import SEED, publish, ros_map_file
 from scenes import again, drive
 
 from rl_common.costmap import FLOOR
@@ -9,7 +9,6 @@ from rl_planner import load_map
 from rl_planner.evaluation.robot import DriveSettings, journeys, score
 from rl_sim.robot.world import SLOW_PACE, office
 
-SEED = 2027  # the navigator was tuned on seed 0
 WALKERS = {
     "nav2_tb3_sandbox": 2,
     "turtlebot3_house": 6,

@@ -39,3 +39,26 @@ def test_a_nan_action_is_refused(name):
     env.reset(seed=0)
     with pytest.raises(InputError, match="action"):
         env.step(np.full(env.action_space.shape, np.nan))
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_vector_form_gives_the_episodes_of_the_single_one(name, mode):
+    if gymnasium.spec(name).vector_entry_point is None:
+        pytest.skip("Gymnasium vectorises it")
+    settings = {"variant": "rain"} if "Farm" in name else {}
+    ours = gymnasium.make_vec(name, 1, autoreset_mode=mode, **settings)
+    theirs = gymnasium.make_vec(name, 1, "sync", {"autoreset_mode": mode}, **settings)
+    assert np.array_equal(ours.reset(seed=3)[0], theirs.reset(seed=3)[0])
+    ours.action_space.seed(3)
+    endings = 0
+    while endings < 2:
+        action = ours.action_space.sample()
+        (*one, info), (*other, their_info) = ours.step(action), theirs.step(action)
+        assert info.keys() == their_info.keys()
+        if "final_obs" in info:
+            assert np.array_equal(info["final_obs"][0], their_info["final_obs"][0])
+        if mode == "NextStep" and endings:
+            assert (one[1], one[2], one[3]) == (0, False, False)
+            break  # the step that is thrown away has used up random numbers
+        assert all(map(np.array_equal, one, other))
+        endings += one[2][0] or one[3][0]

@@ -51,7 +51,7 @@ def velocity_obstacles(observations: Array) -> Array:
         observations[:, [COLUMN[name]]]
         for name in ("giving_way", "ship_to_port", "turn_was_visible")
     )
-    unruly = (1 - shown) * (giving_way * (TURNS < VISIBLE) + to_port * (TURNS <= 0))
+    unruly = (1 - shown) * giving_way * (TURNS < VISIBLE) + to_port * (TURNS < 0)
     inside = np.maximum(RISK_ENDS / 2 - far, 0) / 100 + np.maximum(RISK_ENDS / 2 - near, 0) / 10
     return nearest_the_route(observations) - 1.5 * unruly - 2 * (inside > 0) - inside
 

@@ -21,6 +21,7 @@ from rl_sim.auv.task import NOMINAL_STARTS, RollTask, scenario_task
 from rl_sim.task import EVALUATION, TERMINATED
 
 SCENARIOS = ("nominal", "randomised")
+SHOWN = [5, 10, 0]  # the nominal runs from 0°, +5° and -5°
 MAX_EPISODES = 20_000
 STEADY = slice(-100, None)  # the last five seconds
 SETTLED_DEG = 0.5
@@ -136,9 +137,7 @@ def evaluate(request: Request) -> Outcome:
         )
         write_csv(request.trace, ["episode", "t", "roll", "roll_rate", "command"], rows)
     if request.plot:
-        plot(
-            request.plot, results, [5, 10, 0] if scenarios == "nominal" else [*range(min(count, 3))]
-        )
+        plot(request.plot, results, SHOWN if scenarios == "nominal" else [*range(min(count, 3))])
     if request.gif:
         steps = range(0, int(np.isfinite(runs.rolls[:, 0]).sum()) or 1, 4)
         frames = [drawing.picture(runs.first[i], runs.first[:i, ROLL].tolist()) for i in steps]

@@ -23,7 +23,7 @@ RULES = {
     "astern": "rule 15: starboard first, astern, %",
     "held": "rule 17: held course until it had to act, %",
     "not port": "rule 17: first turn not to port, %",
-    "never port": "rule 17: no avoiding to port later on either, %",
+    "never port": "rule 17: nor any later avoiding turn, until that ship had passed, %",
 }
 
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from rl_common.geometry import Array
 from rl_planner.evaluation import grid
+from rl_planner.evaluation.grid_dqn import race
 from rl_planner.evaluation.pictures import figure
 from rl_planner.evaluation.request import Outcome, Request, report
 from rl_planner.evaluation.tables import mean_of, percent_of
@@ -75,4 +76,5 @@ def reproduce(out: Path, quick: bool) -> Outcome:
             table = "zero (the paper: 1-2 extra steps)" if name == "paper" else "optimistic"
             real_time.append({"Worlds": scenarios, "Table": table, **score})
     tables["The real-time loop"] = real_time
+    tables["Q-learning against DQN"] = race(quick)
     return report(out, tables)

@@ -69,6 +69,23 @@ class Window(nn.Module):
         return torch.cat((floor.flatten(1), way / 3, way.clamp(-1, 1), way.abs() / 3), 1)
 
 
+class Waves(nn.Module):
+    """From x, y and the goal's x, y: where the agent is and the way to go, coarse and fine."""
+
+    def __init__(self, interface: Interface) -> None:
+        super().__init__()
+        if [item.name for item in interface.inputs[:4]] != ["x", "y", "goal_x", "goal_y"]:
+            raise InputError("encoder: 'waves' needs the farm's configuration 'paper'")
+        self.metres = interface.inputs[0].scale
+        self.register_buffer("rates", torch.tensor([[2.5], [1.25], [0.5], [0.15]]))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        place = inputs[:, None, :2] * self.metres
+        phases, way = (place * self.rates).flatten(1), inputs[:, None, 2:4] * self.metres - place
+        ramps = (way * self.rates).clamp(-1, 1).flatten(1)
+        return torch.cat((phases.sin(), phases.cos(), ramps, ramps.abs()), 1)
+
+
 class Tanh(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         return (inputs + inputs).sigmoid_().mul(2.0).sub_(1.0)  # twice as fast as torch's own
@@ -98,7 +115,7 @@ def network(
 ) -> nn.Sequential:
     front = nn.Sequential(Normalise(interface))
     if encoder != "flat":
-        front.append({"slots": Slots, "window": Window}[encoder](interface))
+        front.append({"slots": Slots, "window": Window, "waves": Waves}[encoder](interface))
     elif len(interface.observation_shape) > 1:
         front.append(nn.Flatten())
     inputs = front(torch.zeros(1, *interface.observation_shape)).shape[1]

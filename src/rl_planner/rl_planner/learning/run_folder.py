@@ -11,7 +11,7 @@ import yaml
 from tensorboard.summary import Writer
 
 from rl_common.errors import InputError
-from rl_common.files import atomic_path, write_text
+from rl_common.files import write_bytes, write_text
 from rl_planner.evaluation.pictures import figure
 from rl_planner.evaluation.tables import write_csv
 from rl_planner.learning.checkpoint import Checkpoint
@@ -55,8 +55,7 @@ class RunFolder:
         checkpoint.save(self.checkpoint)
         write_text(self.path / "settings.yaml", yaml.safe_dump(checkpoint.job, sort_keys=False))
         if checkpoint.log:
-            with atomic_path(self.policy) as scratch:
-                scratch.write_bytes(checkpoint.best_policy)
+            write_bytes(self.policy, checkpoint.best_policy)
             names = list(dict.fromkeys(name for row in checkpoint.log for name in row))
             rows = ([row.get(name, "") for name in names] for row in checkpoint.log)
             write_csv(self.path / "log.csv", names, rows)

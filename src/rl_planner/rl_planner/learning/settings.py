@@ -16,8 +16,10 @@ class LearnerSettings(Settings):
     learning_rate: float = setting(0.001, "Adam's rate, for the policy network.", gt=0)
     final_rate_share: float = setting(0.0, "The rates fall linearly to this share.", ge=0, le=1)
     hidden: Widths = setting([64, 64], "Widths of the policy network's layers.")
-    encoder: Literal["flat", "slots", "window"] = setting(
-        "flat", "`slots` pools a task's repeated inputs; `window` centres a grid on the agent."
+    encoder: Literal["flat", "slots", "window", "waves"] = setting(
+        "flat",
+        "`slots` pools a task's repeated inputs; `window` centres a grid on the agent; `waves` "
+        "gives positions at several scales.",
     )
     reward_scale: float = setting(1.0, "Rewards are multiplied by it.", gt=0)
     gradient_clip: float = setting(1.0, "Largest norm of a network's gradient.", gt=0)

@@ -36,7 +36,7 @@ class DiveSettings(HullChoice):
     conditions: Literal["nominal", "randomised", "wider"] = setting(
         "randomised",
         "`nominal`: the hull as given. `randomised`: varied hulls and starts, noise, and a step "
-        "of delay in half the runs. `wider`: slower starts and quicker propellers too.",
+        "of delay in half the runs. `wider`: steeper and slower starts and quicker propellers too.",
     )
 
 
@@ -63,6 +63,7 @@ def start(dive: Record, hull: Record, conditions: int, streams: Array, i: int) -
     if conditions == NOMINAL:
         return
     wider = conditions == WIDER
+    state[ROLL] *= 1.2 if wider else 1.0
     state[U] *= between(streams, i, 0.9 if wider else 1.0, 1.3)
     dive.rpm *= between(streams, i, 0.9, 1.1)
     own.propeller_lag *= between(streams, i, 0.7 if wider else 1.0, 2.0)

@@ -154,7 +154,8 @@ def _restart(
         if paper:
             generate(field, all_recipes[trip.variant], np.full(1, PAPER_FIELD), 0)
             robot.x, robot.y = HEADLAND / 2, field.width / 2
-            driver.goal_x, driver.goal_y = draw_place(field, streams, i)
+            driver.goal_y = draw_place(field, streams, i)[1]
+            driver.goal_x = between(streams, i, robot.x + ARRIVAL, field.length - HEADLAND)
             trip.way_left = _locate(trip, observations[i])
             continue
         generate(field, all_recipes[trip.variant], streams, i)

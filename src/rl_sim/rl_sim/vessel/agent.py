@@ -41,6 +41,7 @@ OWN_INPUTS = (
     Observed("giving_way"),
     Observed("ship_to_port"),
     Observed("route_margin", "m", 500),
+    Observed("several_encounters"),
 )
 TARGET_INPUTS = (
     Observed("present"),
@@ -130,6 +131,7 @@ def observe(own: Record, targets: Array, row: Array) -> None:
     row[8], row[9] = own.action == ROUTE, own.visible_turn >= VISIBLE
     row[10], row[11] = own.giving_way, own.ship_to_port
     row[12] = clip(own.route_margin, -SEEN_MARGIN, SEEN_MARGIN)
+    row[13] = own.encounters > 1
     for action in range(ACTIONS):
         near, far = holding_margins(own, targets, action)
         row[NEAR_MARGINS + action] = clip(near, -SEEN_MARGIN, SEEN_MARGIN)

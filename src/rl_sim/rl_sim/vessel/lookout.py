@@ -98,7 +98,7 @@ def assess(own: Record, route: Array, targets: Array, blocking_areas: bool) -> N
     v_north, v_east = ground_velocity(ship)
     limit = RISK_ENDS if avoiding else RISK_BEGINS
     own.risk = own.giving_way = own.ship_to_port = False
-    own.route_margin = AMPLE
+    own.route_margin, own.encounters, excused = AMPLE, 0, False
     for target in targets:
         if not target.present:
             continue
@@ -132,7 +132,12 @@ def assess(own: Record, route: Array, targets: Array, blocking_areas: bool) -> N
         own.route_margin = min(own.route_margin, target.route_margin)
         own.giving_way |= threatens and role in (HEAD_ON, GIVE_WAY)
         to_port = wrap(bearing - deviation(own)) < encounter.FINE
-        own.ship_to_port |= threatens and role == STAND_ON and to_port
+        passing = threatens or (avoiding and target.closing)
+        own.ship_to_port |= passing and target.role == STAND_ON and to_port
+        own.encounters += target.role != NO_ROLE
+        excused |= NO_ROLE < target.role < STAND_ON
         spare = max(target.route_margin, 0.0)
         target.urgency = -(math.hypot(north, east) + 5 * spare + AMPLE * (not target.closing))
+    own.ship_to_port &= not excused  # by the duty to give way to another
+    own.risk |= own.ship_to_port  # going back to the route would be a turn to port too
     own.visible_turn = max(own.visible_turn, deviation(own)) if avoiding else 0.0

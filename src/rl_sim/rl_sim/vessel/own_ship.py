@@ -29,6 +29,7 @@ OWN = layout(
     waypoints=int,  # rows of its route, each north, east and the speed from there on
     next_waypoint=int,
     action=int,
+    encounters=int,  # targets with a role
     risk=bool,
     giving_way=bool,  # to a ship that must be left to port or passed astern
     ship_to_port=bool,  # one that should have given way to us

@@ -9,25 +9,31 @@ from rl_sim.vessel.hull import MILE
 from rl_sim.vessel.own_ship import ACTIONS, DECISION, PARALLEL, ROUTE, STEP, TURNS
 from rl_sim.vessel.plant import ground_velocity
 
-INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 2.0, 1.0, 1.4, 0.3
-EXTRA_DISTANCE = 0.15 / MILE
+INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 3.0, 1.5, 2.0, 0.9
+EXTRA_DISTANCE = 0.25 / MILE
 PAPER_INTRUSION = 5.0
 SOFT_MARGIN = 0.08 * MILE
 PREDICTED_SPARE = 60.0  # metres; the straight-run margins are about this far out
 
 
 @inlined
+def _strictness(own: Record) -> float:
+    """The rules are written for two ships."""
+    return 1.0 if own.encounters <= 1 else 0.08
+
+
+@inlined
 def choice_cost(own: Record, action: int, seen: Array) -> float:
     """Of changing course, of a course that the check would veto, and of breaking a rule."""
-    cost, best = 0.025 * (action != own.action), seen[NEAR_MARGINS]
+    cost, best = 0.02 * (action != own.action), seen[NEAR_MARGINS]
     for other in range(ACTIONS):
         best = max(best, seen[NEAR_MARGINS + other])
     cost += 0.04 * (seen[NEAR_MARGINS + action] < min(PREDICTED_SPARE, best))
     if own.giving_way and own.visible_turn < VISIBLE and TURNS[action] < VISIBLE:
-        cost += 0.1 if own.action == ROUTE else 0.02
-        cost += 0.1 * (own.action == ROUTE and action < PARALLEL)
+        first = 0.2 + 0.6 * (action < PARALLEL)
+        cost += _strictness(own) * (first if own.action == ROUTE else 0.03)
     if own.ship_to_port and action < PARALLEL:
-        cost += 0.3 if own.visible_turn < VISIBLE / 6 else 0.004
+        cost += 0.5 if own.action >= PARALLEL else 0.005
     return cost
 
 
@@ -41,7 +47,11 @@ def wrong_sides(own: Record, targets: Array) -> float:
             north, east = target.north - ship.north, target.east - ship.east
             opening = north * (target.v_north - v_north) + east * (target.v_east - v_east) >= 0
             bearing, aspect = bearings(ship.north, ship.east, ship.heading, target)
-            cost += WRONG_SIDE * (opening and passed_wrongly(target.role, bearing, aspect))
+            cost += (
+                WRONG_SIDE
+                * _strictness(own)
+                * (opening and passed_wrongly(target.role, bearing, aspect))
+            )
     return cost
 
 

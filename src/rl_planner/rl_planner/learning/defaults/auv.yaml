@@ -3,15 +3,16 @@ default:
   actor_critic: &a2c
     conditions: wider
     substeps: 1
-    episode_steps: 300
-    steps: 15_000_000
+    episode_steps: 200
+    steps: 30_000_000
     environments: 256
     rollout: 16
     hidden: [32, 32]
     critic_hidden: [32, 32]
     discount: 0.95
-    travel_cost: 0.03
-    learning_rate: 0.005
+    travel_cost: 0.05
+    overshoot_cost: 3
+    learning_rate: 0.01
     spread_start: 0.15
     spread_end: 0.025
     output_gain: 0.5

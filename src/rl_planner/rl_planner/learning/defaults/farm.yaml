@@ -24,17 +24,20 @@ mapless:
 paper:
   algorithm: sa2c
   actor_critic:
+    encoder: waves
     episode_steps: 300
-    steps: 6_000_000
+    steps: 2_000_000
+    activation: relu
     environments: 128
     rollout: 16
     discount: 0.97
     hidden: [48, 48]
     critic_hidden: [48, 48]
     learning_rate: 0.005
-    entropy: 0.03
+    entropy: 0.05
     evaluation_episodes: 400
   value:
+    encoder: waves
     episode_steps: 300
     steps: 2_000_000
     environments: 64

@@ -2,9 +2,10 @@ default:
   algorithm: dueling
   value: &value
     skip_calm: true
+    awkward_share: 0.2
     encoder: slots
     hidden: [128, 128]
-    steps: 12_000_000
+    steps: 8_000_000
     environments: 256
     discount: 0.985
     n_step: 3
@@ -15,7 +16,7 @@ default:
     exploration_end: 0.02
     exploration_span: 0.5
     exploration_hold: 5
-    evaluations: 12
+    evaluations: 8
     evaluation_episodes: 2000
   actor_critic: &actor_critic
     skip_calm: true
@@ -32,8 +33,12 @@ paper:
   algorithm: dqn
   value:
     <<: *value
-    steps: 1_500_000
-    replay: 200_000
+    steps: 600_000
+    environments: 128
+    steps_per_update: 64
+    batch: 128
+    replay: 100_000
+    encoder: flat
     hidden: [64, 64]
     evaluation_episodes: 500
   actor_critic: *actor_critic

@@ -1,0 +1,41 @@
+"""Roll controllers on both scenario sets, the learned ones trained afresh over several seeds."""
+
+from measure import SEED, publish
+from trained import trained
+
+from rl_planner.evaluation.auv import run_named, score
+
+LEARNERS = {
+    "a2c": (5, "a2c", {}),
+    "correction": (2, "a2c", {"configuration": "correction"}),
+    "ddqn": (2, "ddqn", {}),
+    "dueling": (2, "dueling", {}),
+}
+
+
+def row(label, controller, seconds=None):
+    nominal, varied = (
+        score(run_named(controller, s, 1000, SEED)) for s in ("nominal", "randomised")
+    )
+    return {
+        "Controller": label,
+        "Training, s": seconds,
+        "Nominal error, °·s": nominal["integrated error, °·s"].mean,
+        "Peak, °": nominal["peak from 0°, °"],
+        "Overshoot, °": nominal["overshoot from ±5°, °"],
+        "Settling, s": nominal["settling from ±5°, s"],
+        "Randomised error, °·s": varied["integrated error, °·s"],
+        "Fin travel, °": varied["fin travel, °"].mean,
+        "Worst late roll, °": varied["worst roll in the last 5 s, °"],
+        "Terminated": varied["terminated"],
+    }
+
+
+if __name__ == "__main__":
+    rows = [row(name, name) for name in ("pid", "scheduled")]
+    for name, (seeds, algorithm, changes) in LEARNERS.items():
+        for seed in range(seeds):
+            rows.append(
+                row(f"{name}, seed {seed}", *trained("auv", name, seed, algorithm, **changes))
+            )
+    publish("auv_control", rows)

@@ -1,0 +1,60 @@
+"""Avoidance controllers on every scenario set, the DQN trained afresh over three seeds."""
+
+from measure import SEED, data, publish
+from trained import trained
+
+from rl_planner.control.avoidance import Avoider
+from rl_planner.evaluation.colregs import RULES
+from rl_planner.evaluation.vessel import run_set, score
+
+COLUMNS = {
+    "Passed, %": "passed, %",
+    "Arrived": "arrived",
+    "Kept 0.5 NM": "kept 0.5 NM from every ship",
+    "Closest, m": "closest, m",
+    "Contacts": "hull contacts",
+    "Extra, %": "extra distance, %",
+    "Changes": "course changes, median",
+    "Vetoes, %": "vetoes, % of decisions at risk",
+}
+
+
+def mean(value):
+    return getattr(value, "mean", value) if isinstance(value, tuple) else value
+
+
+if __name__ == "__main__":
+    policies = [trained("vessel", "dqn", seed) for seed in range(3)]
+    publish("vessel_training", [{"Seed": i, "Training, s": s} for i, (_, s) in enumerate(policies)])
+    seeds = {f"dqn, seed {i}": Avoider(file) for i, (file, _) in enumerate(policies)}
+    alone = {
+        f"dqn_alone, seed {i}": Avoider(file, check=False) for i, (file, _) in enumerate(policies)
+    }
+    classical = {name: Avoider(name) for name in ("check_alone", "velocity_obstacles")}
+    first = {name: group[name] for group in (seeds, alone) for name in list(group)[:1]} | classical
+    sets = {
+        "Imazu": ("imazu", 22, seeds | alone | classical),
+        "DNV": (str(data() / "vessel" / "dnv"), 55, seeds | first),
+        "random": ("random", 3000, seeds | first),
+        **{name: (name, 500, first) for name in ("noisy", "turning", "five")},
+    }
+    rows = []
+    for label, (scenarios, count, avoiders) in sets.items():
+        for name, avoider in avoiders.items():
+            result = score(run_set(avoider, scenarios, count, SEED))
+            rows.append(
+                {
+                    "Set": f"{label}, {count:,}",
+                    "Controller": name,
+                    **{k: mean(result[v]) for k, v in COLUMNS.items()},
+                }
+            )
+    publish("vessel_sets", rows)
+    singles = {
+        name: score(run_set(a, "single", 1000, SEED)) for name, a in (seeds | classical).items()
+    }
+    rows = [
+        {"One target": text, **{n: mean(s[text]) for n, s in singles.items()}}
+        for text in RULES.values()
+    ]
+    publish("vessel_rules", rows)
