@@ -1,7 +1,8 @@
-"""What the benchmarks share: the public maps, timing, and result files."""
+"""What the benchmarks share: the public maps, timing, and the tables in the docs."""
 
 import logging
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -13,7 +14,7 @@ from rl_planner import Grid, QPlanner, load_map
 from rl_planner.evaluation.tables import markdown
 
 SEED = 2027  # nothing was tuned on it
-RESULTS = Path(__file__).parent / "results"
+DOCS = Path(__file__).parents[1] / "docs"
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the ROS bench and MuJoCo
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("ROS_DOMAIN_ID", str(40 + os.getpid() % 60))
@@ -59,7 +60,9 @@ def geometric_mean(values) -> float:
 
 
 def publish(name: str, rows: list[dict]) -> None:
-    """Print a table and keep it for `figures.py` to put in the docs."""
+    """Print a table, and put it between the docs' marks `<!-- name -->` and `<!-- end -->`."""
     table = markdown(rows)
     print(f"\n{name}\n{table}", flush=True)
-    write_text(RESULTS / f"{name}.md", table + "\n")
+    place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    (page,) = (page for page in DOCS.glob("*.md") if place.search(page.read_text()))
+    write_text(page, place.sub(lambda _: f"{table}\n", page.read_text()))

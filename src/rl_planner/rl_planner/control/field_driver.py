@@ -30,13 +30,8 @@ def field_planner(grid: Grid, radius: float) -> QPlanner:
 
 
 def field_route(planner: QPlanner, start: Point, goal: Point) -> Array:
-    grid = planner.costmap.grid
-    x, y = grid.cell(goal)
-    if (
-        0 <= x < grid.width
-        and 0 <= y < grid.height
-        and grid.data[y, x] >= planner.settings.lethal_threshold
-    ):
+    cell = planner.grid.cell(goal)
+    if cell and planner.grid.data[cell[::-1]] >= planner.settings.lethal_threshold:
         raise GoalOccupied(
             f"the goal ({goal[0]:.2f}, {goal[1]:.2f}) is inside a crop row; "
             "choose a place in a furrow or a headland"

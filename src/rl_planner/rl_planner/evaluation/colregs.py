@@ -99,7 +99,8 @@ def conduct(voyage: Voyage) -> list[tuple[str, bool]]:
         begin, closest = min(int(onset / STEP), len(own) - 1), int(ranges.argmin())
         turns = np.flatnonzero(np.abs(own[begin : closest + 1, 3]) > NOTICEABLE) + begin
         first = np.sign(own[turns[0], 3]) if turns.size else 0
-        bearing, aspect = encounter.bearings(*own[closest, :3], _target_at(voyage, k, closest))
+        north, east, heading = own[closest, :3]
+        bearing, aspect = encounter.bearings(north, east, heading, _target_at(voyage, k, closest))
         if role in (HEAD_ON, GIVE_WAY):
             kept = first > 0 and not encounter.passed_wrongly(role, bearing, aspect)
             marks.append(("head-on" if role == HEAD_ON else "astern", kept))

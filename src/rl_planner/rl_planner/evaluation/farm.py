@@ -97,7 +97,7 @@ class Crew:
             if task.interface.discrete:
                 return actions.argmax(1)
         commands = np.add(actions.clip(-1, 1), (1, 0)) * tops
-        for i in np.flatnonzero(running) if self._guarded or not self._policy else ():
+        for i in np.flatnonzero(running).tolist() if self._guarded or not self._policy else ():
             command = Command(*commands[i].tolist()) if self._policy else self._classical(i)
             commands[i] = self._through_guard(i, command) if self._guarded else command
         return commands / tops - (1, 0)
@@ -140,8 +140,7 @@ def run_set(
     for number, variant in enumerate(VARIANTS):
         chosen = FarmSettings(
             **settings.only(FieldSettings),
-            **dict(crew.agent),
-            variant=variant,
+            **{**dict(crew.agent), "variant": variant},
             episode_steps=round(50 * settings.field_size),
         )
         for first in range(0, count, BATCH):

@@ -66,7 +66,7 @@ def _dqn(env: GridEnv, seed: int) -> Progress:
 
 def _arrives(env: GridEnv, choose: Callable[[int], int]) -> bool:
     world: World = env.world
-    tile, seen = world.start, set()
+    tile, seen = world.start, set[int]()
     while tile != world.goal and tile not in seen and len(seen) < PATH_STEPS:
         seen.add(tile)
         tile = move(*world, env.rewards, tile, choose(tile))[0]
@@ -83,7 +83,7 @@ def _solve(env: GridEnv, progress: Progress) -> tuple[bool, int, int]:
 
 
 def race(quick: bool) -> list[dict[str, Any]]:
-    cases = {
+    cases: dict[str, list[GridEnv]] = {
         "Cliff": [CliffEnv() for _ in range(1 if quick else 5)],
         "Random": [GridEnv(case=1000 + i) for i in range(1 if quick else 100)],
     }

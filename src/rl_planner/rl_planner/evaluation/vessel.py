@@ -61,7 +61,8 @@ def sail_all(
             watch(task.wake[0][task.wake[0, :, 4] > owns[0].time - 60])
         ending = (task.status > 0) & (ends == 0)
         ends[ending], finals[ending] = len(decisions), owns[ending]
-    tracks, chosen, voyages = np.concatenate(wakes, axis=1), np.array(decisions), []
+    chosen: Array = np.array(decisions)
+    tracks, voyages = np.concatenate(wakes, axis=1), []
     for i, own in enumerate(finals):
         track, present = tracks[i, : round(own.time / STEP)].copy(), targets[i]["present"]
         others = [_target_tracks(legs, track[:, 4]) for legs in fleet.legs[i][present]]

@@ -29,7 +29,7 @@ class Checkpoint:
         blobs = {"about": text, "best_policy": self.best_policy}
         arrays: Any = {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()}
         with atomic_path(file) as scratch:
-            np.savez(scratch, **arrays, **self.learner)
+            np.savez(scratch, **(arrays | self.learner))
 
     @classmethod
     def parse(cls, content: bytes, file: Path) -> "Checkpoint":

@@ -72,6 +72,8 @@ class Window(nn.Module):
 class Waves(nn.Module):
     """From x, y and the goal's x, y: where the agent is and the way to go, coarse and fine."""
 
+    rates: Tensor  # radians a metre
+
     def __init__(self, interface: Interface) -> None:
         super().__init__()
         if [item.name for item in interface.inputs[:4]] != ["x", "y", "goal_x", "goal_y"]:
@@ -121,6 +123,6 @@ def network(
     inputs = front(torch.zeros(1, *interface.observation_shape)).shape[1]
     last = nn.Linear(hidden[-1], outputs)
     with torch.no_grad():
-        last.weight *= initial_gain
-        last.bias *= initial_gain
+        last.weight.mul_(initial_gain)
+        last.bias.mul_(initial_gain)
     return nn.Sequential(*front, *layers([inputs, *hidden], activation), last)

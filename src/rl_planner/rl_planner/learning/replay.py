@@ -48,7 +48,7 @@ class Replay:
         self, count: int, n_step: int, discount: float, random: np.random.Generator
     ) -> Samples:
         rows, environments = self.actions.shape
-        first = random.integers(min(self.written, rows) * environments, size=count)
+        first = random.integers(min(int(self.written), rows) * environments, size=count)
         newest = int(self.written - 1) % rows
         last, returns, discounts = _follow(
             self.rewards, self.endings, first, newest, n_step, discount

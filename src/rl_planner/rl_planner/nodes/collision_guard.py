@@ -55,7 +55,7 @@ class CollisionGuard(RlNode[CollisionGuardSettings]):
         self._scan = scan_input(self, tf.Listener(self, moving=False), self._take_scan)
         timeout = self.settings.command_timeout
         self._commands = Input(self, TwistStamped, "cmd_vel_raw", self._take_command, timeout)
-        self.listen(Bool, "emergency_stop", lambda m: m.data and self._set_stop(True), qos.SENSOR)
+        self.listen(Bool, "emergency_stop", self._take_stop, qos.SENSOR)
         self.create_service(SetBool, "set_emergency_stop", self._serve_stop)
         self.every_real(TICK, self._tick)
 
@@ -123,6 +123,10 @@ class CollisionGuard(RlNode[CollisionGuardSettings]):
         if forced or changed or abs(now - self._reported) > HEARTBEAT:
             state.limiting, state.problem, self._reported = limiting, problem, now
             self._states.publish(state)
+
+    def _take_stop(self, message: Bool) -> None:
+        if message.data:
+            self._set_stop(True)
 
     def _set_stop(self, engaged: bool) -> None:
         if engaged == self._state.emergency_stop:

@@ -61,9 +61,7 @@ class FarmDriver(RlNode[FarmDriverSettings]):
     def reconfigure(self, settings: FarmDriverSettings) -> None:
         policy = open_policy(controller_name(settings.controller, CONTROLLERS), "farm")
         self._driver = FieldDriver(policy, settings.robot_radius)
-        if self.goal:
-            self.route = None
-            self._replan()
+        self.route = None
 
     def health(self) -> Health:
         if problem := self._problem()[1]:
@@ -145,7 +143,8 @@ class FarmDriver(RlNode[FarmDriverSettings]):
             return
         (pose, problem), sighting = self._problem(), self._senses.sighting
         self._waited, self._elapsed = self._waited + PERIOD / 2, self._elapsed + PERIOD / 2
-        if pose and math.dist(pose[:2], self._anchor[:2]) > 1:
+        if pose and (moved := math.dist(pose[:2], self._anchor[:2])) > 1:
+            self.route = self.route if moved < 2 else None  # the localiser has jumped
             self._anchor, self._waited = pose, 0.0
         if self._waited > self.settings.patience or self._elapsed > self.settings.trip_limit:
             self._end(problem or "it is getting no nearer")

@@ -58,7 +58,7 @@ class VesselTask(Task[VesselSettings]):
 
     def restart(self, chosen: Array) -> None:
         voyages = self.voyages
-        for i in np.flatnonzero(chosen) if voyages.scenarios else ():
+        for i in np.flatnonzero(chosen).tolist() if voyages.scenarios else ():
             voyages.lay_out(i)
         results = self.streams, self.observations
         _restart(*voyages.arrays, *results, voyages.mix, bool(voyages.scenarios), chosen)
