@@ -8,3 +8,5 @@
     max_acceleration: 1.0
     max_deceleration: 2.0
     max_turn_acceleration: 5.0
+    stop_margin: 0.07  # it slips, and its lidar is noisy
+    reaction_time: 0.45

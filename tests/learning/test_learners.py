@@ -107,6 +107,7 @@ def test_double_dqn_never_aims_higher_than_dqn_and_sometimes_lower():
     [
         ("CartPole-v1", "dueling", 40_000, 150),
         ("CartPole-v1", "a2c", 60_000, 150),
+        ("Pendulum-v1", "a2c", 200_000, -800),
         ("FrozenLake-v1", "dqn", 30_000, 0.3),
         ("auv", "a2c", 600_000, -40),
         ("farm", "a3c", 300_000, 3),

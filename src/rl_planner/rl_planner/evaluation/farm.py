@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rl_common.files import read_yaml
 from rl_common.geometry import Array, distances_along, wrap
 from rl_common.records import Record
 from rl_common.robot import Command, clip
@@ -21,6 +22,7 @@ from rl_planner.driving.route import make_route
 from rl_planner.evaluation.pictures import figure, literal, save_gif
 from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
+from rl_planner.stacks import config_file
 from rl_sim.farm import drawing, lanes, plant
 from rl_sim.farm.agent import PERIOD, AgentSettings
 from rl_sim.farm.field import VARIANTS, FieldSettings, as_grid
@@ -47,14 +49,9 @@ class Trip:
 
 
 def guard_settings(radius: float) -> GuardSettings:
-    return GuardSettings(
-        robot_radius=radius,
-        max_speed=plant.MAX_SPEED,
-        max_turn_rate=plant.MAX_TURN_RATE,
-        max_acceleration=plant.ACCELERATION,
-        max_deceleration=plant.BRAKING,
-        max_turn_acceleration=plant.TURN_ACCELERATION,
-    )
+    """As in the farm stack."""
+    stack = read_yaml(config_file("farm.yaml"))["/**"]["ros__parameters"]
+    return GuardSettings(**{**stack, "robot_radius": radius})
 
 
 class Crew:

@@ -106,13 +106,13 @@ class A2c(Learner[A2cSettings]):
 
     def gradients(self, rollout: Rollout) -> tuple[list[Tensor], dict[str, float]]:
         """Summed over the ranks."""
-        settings, shape = self.settings, rollout.rewards.shape
+        shape = rollout.rewards.shape
         observations = self.tensor(rollout.observations).flatten(0, 1)
         values = self.critic(observations).reshape(shape)
         advantages = self._advantages(rollout, values.detach().cpu().numpy())
         returns = values.detach() + advantages
         weights, standard = self._weights(values.detach(), advantages)
-        likelihood, entropy = self._likelihood(
+        likelihood, bonus = self._likelihood(
             observations, self.tensor(rollout.actions).flatten(0, 1)
         )
         actor_loss = -(likelihood.reshape(shape) * standard).sum(0) @ weights
@@ -120,10 +120,8 @@ class A2c(Learner[A2cSettings]):
             nn.functional.smooth_l1_loss(values, returns, reduction="none").sum(0) @ weights
         )
         loss = actor_loss + critic_loss
-        if settings.entropy and entropy.requires_grad:
-            loss = (
-                loss - settings.entropy * self.rate_share * entropy.reshape(shape).sum(0) @ weights
-            )
+        if bonus.requires_grad:
+            loss = loss - bonus.reshape(shape).sum(0) @ weights
         parts = [*self.optimiser.gradients(loss), torch.stack((actor_loss, critic_loss)).detach()]
         *gradients, losses = self.ranks.total(torch.cat(parts)).split([len(part) for part in parts])
         return gradients, dict(zip(("actor_loss", "critic_loss"), losses.tolist(), strict=True))
@@ -153,10 +151,14 @@ class A2c(Learner[A2cSettings]):
         return self._members @ (shares / divisors), standard
 
     def _likelihood(self, observations: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The actions' log-probabilities and the entropies, both up to a constant."""
+        """The actions' log-probabilities, and the bonus for exploring; both up to a constant."""
+        bonus = self.settings.entropy * self.rate_share
         centre, spread = self.policy.distribution(observations, self.spread)
         if self.interface.discrete:
             logs = centre.log_softmax(1)
-            return logs.gather(1, actions[:, None]), -(logs.exp() * logs).sum(1)
+            return logs.gather(1, actions[:, None]), -bonus * (logs.exp() * logs).sum(1)
         width = torch.as_tensor(spread, device=self.device).log().expand_as(centre).sum(1)
-        return -0.5 * (((actions - centre) / spread) ** 2).sum(1) - width, width
+        # Beyond the bounds, nothing else would bring a mean back.
+        cost = self.settings.bound_cost
+        excess = cost * ((centre.abs() - 1).relu() ** 2).sum(1) if cost else 0.0
+        return -0.5 * (((actions - centre) / spread) ** 2).sum(1) - width, bonus * width - excess

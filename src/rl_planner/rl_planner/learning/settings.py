@@ -53,6 +53,7 @@ class A2cSettings(LearnerSettings):
     spread_end: float = setting(0.1, "The same, at last.", gt=0)
     learn_spread: bool = setting(False, "The network gives a tanh mean and a sigmoid deviation.")
     activation: Literal["tanh", "relu"] = setting("tanh", "Of the actor's layers.")
+    bound_cost: float = setting(0.0, "Weight of a mean's squared excess over [-1, 1].", ge=0)
     output_gain: float = setting(1.0, "The actor's output is multiplied by it.", gt=0)
     weighting: Literal["equal", "softmax"] = setting(
         "equal", "Of the task's variants; `softmax`, of their mean values, is sA2C."

@@ -52,7 +52,7 @@ class FarmTask(Task[FarmSettings]):
     """Reach a goal in a furrow without touching a crop. Settings: `FarmSettings`.
 
     Actions and observations: see `AgentSettings`; five a second, a step late in half the trips.
-    Rewards: 0.5 a metre gained along the furrows, +2 at the goal, -4 on contact, and small costs
+    Rewards: 0.5 a metre gained along the furrows, +2 at the goal, -8 on contact, and small costs
     for time, for brushing past crops and for steering. For `paper`: +0.1 a metre gained in a
     straight line, -0.05 a metre lost, +10 at the goal, -5 on contact.
     Start: a new field, anywhere in a furrow; for `paper`, the middle of the western headland.
@@ -198,9 +198,9 @@ def _drive(
         status[i], before = _conclude(trip, free, limit), trip.way_left
         trip.way_left = lanes.way_left(field, robot.x, robot.y, driver.goal_x, driver.goal_y)
         brushing = max(1 - (gap(field, robot.x, robot.y) - field.radius) / 0.2, 0.0)
-        costs = 0.01 + 0.15 * brushing + 0.01 * abs(driver.turn_rate - steered)
+        costs = 0.01 + 0.25 * brushing + 0.01 * abs(driver.turn_rate - steered)
         rewards[i] = (
-            0.5 * (before - trip.way_left) - costs + 2 * (status[i] >= SUCCEEDED) - 4 * (not free)
+            0.5 * (before - trip.way_left) - costs + 2 * (status[i] >= SUCCEEDED) - 8 * (not free)
         )
         _look(trip, streams, i, observations[i])
 

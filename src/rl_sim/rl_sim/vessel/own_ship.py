@@ -19,7 +19,7 @@ TURNS = np.arctan(OFFSETS / LOOK_AHEAD)  # what holding each amounts to: 5°, 17
 ACTIONS = ROUTE = len(OFFSETS)  # following the route itself comes after the eleven
 PARALLEL = ACTIONS // 2
 FINISH_WIDTH = 0.5 * MILE
-GENTLE_RETURN = 4.0  # metres ahead for each metre off the route
+GENTLE_RETURN = 8.0  # metres ahead for each metre off the route
 TIME_ALLOWED = 1.5  # times the route's own
 OWN = layout(
     "time time_limit leg_north leg_east leg_direction leg_length route_margin visible_turn",

@@ -9,7 +9,7 @@ from rl_sim.vessel.hull import MILE
 from rl_sim.vessel.own_ship import ACTIONS, DECISION, PARALLEL, ROUTE, STEP, TURNS
 from rl_sim.vessel.plant import ground_velocity
 
-INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 3.0, 1.5, 2.0, 0.9
+INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 3.0, 1.3, 1.8, 1.1
 EXTRA_DISTANCE = 0.25 / MILE
 PAPER_INTRUSION = 5.0
 SOFT_MARGIN = 0.08 * MILE
@@ -25,12 +25,13 @@ def _strictness(own: Record) -> float:
 @inlined
 def choice_cost(own: Record, action: int, seen: Array) -> float:
     """Of changing course, of a course that the check would veto, and of breaking a rule."""
-    cost, best = 0.02 * (action != own.action), seen[NEAR_MARGINS]
+    swing = abs(TURNS[action] - (0.0 if own.action == ROUTE else TURNS[own.action]))
+    cost, best = 0.012 * (action != own.action) + 0.04 * swing, seen[NEAR_MARGINS]
     for other in range(ACTIONS):
         best = max(best, seen[NEAR_MARGINS + other])
     cost += 0.04 * (seen[NEAR_MARGINS + action] < min(PREDICTED_SPARE, best))
     if own.giving_way and own.visible_turn < VISIBLE and TURNS[action] < VISIBLE:
-        first = 0.2 + 0.6 * (action < PARALLEL)
+        first = 0.25 + 0.8 * (action < PARALLEL)
         cost += _strictness(own) * (first if own.action == ROUTE else 0.03)
     if own.ship_to_port and action < PARALLEL:
         cost += 0.5 if own.action >= PARALLEL else 0.005

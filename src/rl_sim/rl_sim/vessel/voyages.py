@@ -130,6 +130,6 @@ def draw(
         if k < count:
             target.length = between(streams, i, 100, 330) if varied else length
             target.width = target.length * 58 / 320
-            slow = uniform(streams, i) < mix.awkward_share / (1 + k) and varied
+            slow = uniform(streams, i) < 1.5 * mix.awkward_share / (1 + 2 * k) and varied
             turns = uniform(streams, i) < mix.turning_share and varied
             draw_target(legs[k], target, speed, meeting, room, slow, turns, streams, i)

@@ -1,16 +1,18 @@
 default:
   algorithm: sa2c
   actor_critic: &field
-    steps: 8_000_000
+    steps: 10_000_000
     environments: 128
     rollout: 8
     discount: 0.97
     hidden: [48, 48]
     critic_hidden: [48, 48]
     learning_rate: 0.003
+    bound_cost: 0.05
     spread_start: 0.5
     spread_end: 0.15
-    evaluation_episodes: 400
+    evaluations: 10
+    evaluation_episodes: 1000
 mapless:
   algorithm: sa2c
   actor_critic:
