@@ -20,7 +20,7 @@ X, Y, YAW, LEFT, RIGHT, DEPTH, COST, KIND = range(len(COLUMNS))
 ALPHA = 0.8
 BUMP_COST, IMPASSE_COST, LEAST_COST = 200.0, 20.0, 0.05  # multiples of free floor
 SAME_PLACE = 0.25  # metres
-NARROWEST, WIDEST = 0.75, 4.0  # metres either side of the track
+NARROWEST, FIRST_GUESS, WIDEST = 0.75, 2.0, 4.0  # metres either side of the track
 MAX_STRIPS = 5000
 
 
@@ -74,13 +74,18 @@ class Experience:
         floor = strips[:, KIND] == Kind.FLOOR
         strips[here, COST] += np.where(floor, ALPHA, 1)[here] * (lesson.extra - strips[here, COST])
         if lesson.extra:
+            # A patch that is slow beside an earlier track too is wider than was thought.
+            apart = np.abs(end.imag)
+            beside = crossed & floor & (apart < strips[:, LEFT : RIGHT + 1].max(1) + SAME_PLACE)
+            wider = np.minimum(1.7 * apart[beside, None], WIDEST)
+            strips[beside, LEFT : RIGHT + 1] = np.maximum(strips[beside, LEFT : RIGHT + 1], wider)
             (x0, y0, _), (x1, y1, yaw) = lesson.start, lesson.end
             depth = math.hypot(x1 - x0, y1 - y0) / 2 + 0.05
             strip = ((x0 + x1) / 2, (y0 + y1) / 2, yaw, 0, 0, depth, lesson.extra, Kind.FLOOR)
             strips, stretch = np.vstack((strips, strip)), stretch + 1
-            # A patch that is long is likely to be wide.
+            # One that is long is likely to be wide.
             length = np.hypot(*(strips[-1, :2] - strips[-stretch, :2]))
-            strips[-stretch:, LEFT : RIGHT + 1] = min(NARROWEST + 0.6 * length, WIDEST)
+            strips[-stretch:, LEFT : RIGHT + 1] = min(NARROWEST + 0.35 * length, FIRST_GUESS)
         else:
             for side, offset in ((LEFT, end.imag), (RIGHT, -end.imag)):
                 beside = crossed & (offset >= SAME_PLACE)
@@ -137,8 +142,8 @@ def _paint(extra: Array, walls: Array, lethal: int, strips: Array, box: Box) -> 
                     inside = 0 <= column < width and 0 <= row < height
                     if not inside or walls[row, column] >= lethal:
                         break
-                    # Less sure farther from a bump, so the next try is made there.
-                    belief = 1 - 0.8 * across / extent if kind else 1.0
+                    # Less sure farther from the track, so the next try is made there.
+                    belief = 1 - 0.8 * across / extent if kind else min(3 - 3 * across / extent, 1)
                     if x0 <= column < x1 and y0 <= row < y1:
                         weight = min(int(cost * belief * FLOOR), MAX_WEIGHT)
                         extra[row, column] = max(extra[row, column], weight)
