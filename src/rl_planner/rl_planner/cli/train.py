@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rl_common.files import read_yaml
+from rl_common.files import read_settings
 from rl_planner.evaluation.request import Outcome
 from rl_planner.learning.job import plan_job
 
@@ -17,7 +17,7 @@ def run_training(
     device: str,
 ) -> Outcome | None:
     """Under `torchrun`, only the first rank has an outcome."""
-    job = plan_job(task, algo, read_yaml(config) if config else {}, seed, config)
+    job = plan_job(task, algo, read_settings(config) if config else {}, seed, config)
     from rl_planner.learning.training import train  # after the checks, as torch is slow to load
 
     best = train(job, out, resume, device)

@@ -18,6 +18,7 @@ from rl_sim.vessel.plant import ground_velocity
 from rl_sim.vessel.scenarios import MAX_WAYPOINTS
 
 MAX_TRACKED = 2000
+REPORT_BOUNDS = (1e8, 1e8, 200, 200, 1e4, 1e4)  # of all but its time
 OVERDUE = 200.0  # seconds; an AIS transponder reports at least every three minutes
 FAR = 6 * hull.MILE  # a silent target is forgotten only beyond this, and opening
 
@@ -94,10 +95,8 @@ class Watch:
             self._waypoints, self._joined = waypoints, False
 
     def hear(self, number: int, report: Report) -> None:
-        if not (np.isfinite(report).all() and min(report.length, report.width) >= 0):
-            raise InputError(
-                f"target {number} has a value that is NaN, infinite or a negative size"
-            )
+        if not (np.abs(report[1:]) <= REPORT_BOUNDS).all():
+            raise InputError(f"target {number} has a position, speed or size that is NaN or absurd")
         known = self._reports.get(number)
         if known is None and len(self._reports) >= MAX_TRACKED:
             raise InputError(f"more than {MAX_TRACKED:,} targets")

@@ -1,6 +1,6 @@
 """Lee (2021): episodes until the stop rule, and the four controllers' start-ups."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -12,50 +12,61 @@ from rl_common.files import write_bytes
 from rl_planner.evaluation import auv
 from rl_planner.evaluation.pictures import figure
 from rl_planner.evaluation.request import Outcome, report
+from rl_planner.learning.experience import Episode
 from rl_planner.learning.export import serialise
 from rl_planner.learning.job import plan_job
 from rl_planner.learning.training import make_learner
 
 EPISODES_CLAIMED = {"ddqn": 127, "dueling": 48, "a2c": 977}
 CHATTER_CLAIMED = {"dueling": "about ±1", "a2c": "none"}
-STREAK = 10  # episodes in a row with a return of zero or more
+STREAK = 10  # good episodes in a row
+# The paper's coefficients are lost. If they were small, its rule would come down to the second.
+RULES: dict[str, Callable[[Episode], bool]] = {
+    "Return of 0 or more": lambda episode: episode.reward >= 0,
+    "Ends within 0.5°": lambda episode: episode.success > 0,
+}
+
+
+def episodes_to(good: list[bool]) -> int | None:
+    ends = (end for end in range(STREAK, len(good) + 1) if all(good[end - STREAK : end]))
+    return next(ends, None)
 
 
 def train_to_rule(
     algorithm: str, seed: int, changes: Mapping[str, Any], policy: Path | None = None
-) -> tuple[list[float], bool]:
-    """Each episode's return, and whether the rule was met before the steps ran out."""
-    job, returns = (
+) -> list[Episode]:
+    """Or until the steps run out."""
+    job, episodes = (
         plan_job("auv", algorithm, {"configuration": "paper", **changes}, seed),
-        list[float](),
+        list[Episode](),
     )
     with closing(make_learner(job)) as learner:
-        met = False
-        while not met and learner.steps < job.settings.steps:
+        while learner.steps < job.settings.steps and not episodes_to(
+            [e.reward >= 0 for e in episodes[-STREAK:]]
+        ):
             learner.advance()
-            for episode in learner.take_episodes():
-                returns.append(episode.reward)
-                met |= len(returns) >= STREAK and min(returns[-STREAK:]) >= 0
+            episodes += learner.take_episodes()
         if policy:
             write_bytes(policy, serialise(learner.policy, learner.interface, job.summary()))
-    return returns, met
+    return episodes
 
 
 def reproduce(out: Path, quick: bool) -> Outcome:
-    seeds, learning = range(1 if quick else 3), []
+    seeds, learning = range(1 if quick else 2), []
     with figure(out / "learning.png", 1, 3) as axes:
         for axis, (name, claim) in zip(axes[0], EPISODES_CLAIMED.items(), strict=True):
-            counts = []
+            counts: dict[str, list[str]] = {rule: [] for rule in RULES}
             for seed in tqdm(seeds, name, leave=False, disable=None):
                 policy = out / f"{name}.onnx" if seed == 0 else None
-                returns, met = train_to_rule(name, seed, {"steps": 2000} if quick else {}, policy)
-                axis.plot(returns, linewidth=0.7, label=f"seed {seed}")
-                counts.append(f"{len(returns)}" if met else f"not in {len(returns)}")
+                episodes = train_to_rule(name, seed, {"steps": 2000} if quick else {}, policy)
+                axis.plot([e.reward for e in episodes], linewidth=0.7, label=f"seed {seed}")
+                for rule, good in RULES.items():
+                    count = episodes_to(list(map(good, episodes)))
+                    counts[rule].append(str(count or f"not in {len(episodes)}"))
             axis.set(title=name, xlabel="episode", ylabel="return", yscale="symlog")
             axis.legend(fontsize=8)
-            learning.append(
-                {"Learner": name, "Episodes, by seed": ", ".join(counts), "The paper": claim}
-            )
+            by_seed = {f"{rule}, by seed": "; ".join(found) for rule, found in counts.items()}
+            learning.append({"Learner": name, **by_seed, "The paper": claim})
     results = {
         name: auv.run_named(str(out / f"{name}.onnx"), "nominal") for name in EPISODES_CLAIMED
     }

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from PIL import Image
 
 from rl_common.errors import InputError
-from rl_common.files import read_yaml, write_text
+from rl_common.files import read_settings, write_text
 from rl_common.settings import Settings, unknown_name
 from rl_planner.control.controllers import controller_name
 from rl_planner.evaluation.pictures import save_gif, save_image
@@ -37,7 +37,7 @@ class Request:
     gif: Path | None = None
 
     def settings(self, kind: type[S]) -> S:
-        return kind.parse(read_yaml(self.config), self.config) if self.config else kind()
+        return kind.parse(read_settings(self.config), self.config) if self.config else kind()
 
     def chosen(self, names: Sequence[str], own: bool = True) -> list[str]:
         """The controllers asked for. The first of `names` is the default."""

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rl_common.errors import InputError
 from rl_common.geometry import Array
 from rl_planner.learning.job import Job
 from rl_planner.learning.learner import Adam, Learner, diverged
@@ -15,6 +16,7 @@ from rl_planner.learning.settings import A2cSettings
 from rl_sim.interface import Interface
 
 LEAST_SPREAD = 1e-3
+MAX_BATCH = 1_000_000
 
 
 class Rollout(NamedTuple):
@@ -67,6 +69,8 @@ class A2c(Learner[A2cSettings]):
     def __init__(self, job: Job, device: torch.device, ranks: Ranks) -> None:
         super().__init__(job, device, ranks)
         settings, interface = self.settings, self.interface
+        if settings.rollout * settings.environments > MAX_BATCH:
+            raise InputError(f"rollout × environments is above {MAX_BATCH:,}")
         self.policy = Actor(interface, settings).to(device)
         self.critic = network(interface, settings.encoder, settings.critic_hidden, 1).to(device)
         rates = settings.learning_rate, settings.critic_rate

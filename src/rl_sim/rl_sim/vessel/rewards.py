@@ -9,8 +9,8 @@ from rl_sim.vessel.hull import MILE
 from rl_sim.vessel.own_ship import ACTIONS, DECISION, PARALLEL, ROUTE, STEP, TURNS
 from rl_sim.vessel.plant import ground_velocity
 
-INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 3.0, 1.3, 1.8, 1.1
-EXTRA_DISTANCE = 0.25 / MILE
+INTRUSION, MISSED_FINISH, TIMEOUT, WRONG_SIDE = 4.0, 1.8, 2.4, 1.5
+EXTRA_DISTANCE = 0.4 / MILE
 PAPER_INTRUSION = 5.0
 SOFT_MARGIN = 0.08 * MILE
 PREDICTED_SPARE = 60.0  # metres; the straight-run margins are about this far out
@@ -19,7 +19,7 @@ PREDICTED_SPARE = 60.0  # metres; the straight-run margins are about this far ou
 @inlined
 def _strictness(own: Record) -> float:
     """The rules are written for two ships."""
-    return 1.0 if own.encounters <= 1 else 0.08
+    return 1.0 if own.encounters <= 1 else 0.05
 
 
 @inlined
@@ -31,10 +31,10 @@ def choice_cost(own: Record, action: int, seen: Array) -> float:
         best = max(best, seen[NEAR_MARGINS + other])
     cost += 0.04 * (seen[NEAR_MARGINS + action] < min(PREDICTED_SPARE, best))
     if own.giving_way and own.visible_turn < VISIBLE and TURNS[action] < VISIBLE:
-        first = 0.25 + 0.8 * (action < PARALLEL)
-        cost += _strictness(own) * (first if own.action == ROUTE else 0.03)
+        first = 0.35 + 1.1 * (action < PARALLEL)
+        cost += _strictness(own) * (first if own.action == ROUTE else 0.04)
     if own.ship_to_port and action < PARALLEL:
-        cost += 0.5 if own.action >= PARALLEL else 0.005
+        cost += 0.9 if own.action >= PARALLEL else 0.005
     return cost
 
 

@@ -48,11 +48,13 @@ paper:
     critic_rate: 0.0001
     final_rate_share: 1
     learn_spread: true
-    steps: 750_000
-    rollout: 64
-    discount: 0.9
-    spread_start: 0.3
-    spread_end: 0.3
+    steps: 500_000
+    rollout: 500
+    discount: 0.8
+    gae: 1
+    output_gain: 0.2
+    spread_start: 0.1
+    spread_end: 0.05
   value:
     conditions: nominal
     discrete: true
@@ -62,9 +64,14 @@ paper:
     final_rate_share: 1
     replay: 5000
     batch: 64
-    steps: 150_000
+    steps: 75_000
     warm_up: 200
     steps_per_update: 4
-    discount: 0.9
+    discount: 0.8
+    n_step: 4
+    reward_scale: 0.3
+    gradient_clip: 0.1
+    target_rate: 0.05
+    exploration_start: 0.3
     exploration_end: 0.002
-    exploration_span: 0.1
+    exploration_span: 0.2

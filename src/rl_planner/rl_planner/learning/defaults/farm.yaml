@@ -17,7 +17,7 @@ mapless:
   algorithm: sa2c
   actor_critic:
     <<: *field
-    steps: 30_000_000
+    steps: 16_000_000
     environments: 256
     rollout: 16
     discount: 0.99
