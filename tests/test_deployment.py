@@ -51,3 +51,11 @@ def test_a_simulator_is_shut_in_and_the_users_robot_is_not():
     assert demo.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert {("/tf", "/grid/tf"), ("/clock", "/grid/clock")} <= set(demo.remappings)
     assert (real.namespace, real.remappings, real.environment) == ("", [], {})
+
+
+def test_a_folder_that_is_called_like_a_controller_does_not_hide_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a2c").mkdir()
+    assert (
+        list(deploy(STACKS["auv"], {"controller": "a2c"}).nodes.values())[1]["controller"] == "a2c"
+    )

@@ -10,7 +10,8 @@ from rl_common.files import read_yaml
 from rl_common.settings import Settings, setting, unknown_name
 from rl_planner.stacks import STACKS, NodeSpec, Stack, Values, config_file
 
-FILE_SETTINGS = ("map", "policy", "controller", "scenario", "hull", "experience_folder")
+PATHS = ("map", "experience_folder")
+NAMES_OR_PATHS = ("controller", "scenario", "hull")  # a bare word is a name, whatever files exist
 
 
 class RosSettings(Settings):
@@ -96,7 +97,7 @@ def _robot_settings() -> set[str]:
 def _checked(kind: Any, key: str, value: Any, source: str) -> Any:
     """The value in its declared type. A path in a file is taken from that file's folder."""
     value = (kind if key in kind.model_fields else RosSettings).check(key, value, source)
-    if key in FILE_SETTINGS and value:
+    if (key in PATHS and value) or (key in NAMES_OR_PATHS and {".", "/"} & set(value)):
         path = Path(source).parent / Path(value).expanduser()
         return str(path.resolve()) if path.exists() else value
     return value
