@@ -65,4 +65,4 @@ def publish(name: str, rows: list[dict]) -> None:
     print(f"\n{name}\n{table}", flush=True)
     place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     (page,) = (page for page in DOCS.glob("*.md") if place.search(page.read_text()))
-    write_text(page, place.sub(lambda _: f"{table}\n", page.read_text()))
+    write_text(page, place.sub(lambda _: f"{table}\n", page.read_text(), count=1))

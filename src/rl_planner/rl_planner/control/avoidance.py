@@ -12,12 +12,13 @@ from rl_planner.control.controllers import open_policy
 from rl_sim.vessel.agent import FAR_MARGINS, IN_FORCE, INTERFACE, NEAR_MARGINS, OWN_INPUTS, VISIBLE
 from rl_sim.vessel.look_ahead import simulate
 from rl_sim.vessel.lookout import FAR_HORIZON, NEAR_HORIZON, RISK_ENDS
-from rl_sim.vessel.own_ship import ACTIONS, PARALLEL, ROUTE, STEP, TURNS
+from rl_sim.vessel.own_ship import ACTIONS, FINISH_WIDTH, PARALLEL, ROUTE, STEP, TURNS
 
 CONTROLLERS = ("dqn", "dqn_alone", "check_alone", "velocity_obstacles")
 SPARE = 20.0  # metres beyond the clearance that the check asks for
 CALM, ACCEPTED, VETOED, NONE_SAFE = range(4)
 COLUMN = {item.name: i for i, item in enumerate(OWN_INPUTS)}
+PLACE = "starboard_of_route", "left_to_finish"
 Ranker = Callable[[Array], Array]
 
 
@@ -29,9 +30,7 @@ class Choices(NamedTuple):
 
 def _homeward(observations: Array) -> Array:
     """Each action's turn away from the course that leads back to the route."""
-    aside, left = (
-        observations[:, [COLUMN[name]]] for name in ("starboard_of_route", "left_to_finish")
-    )
+    aside, left = (observations[:, [COLUMN[name]]] for name in PLACE)
     return np.abs(TURNS + np.arctan2(aside, np.maximum(left, 1.0)))
 
 
@@ -77,6 +76,11 @@ class Avoider:
         broken = ~np.isfinite(scores).all(1)
         if broken.any():
             scores[broken] = velocity_obstacles(observations[broken])
+        if self.checks:
+            # No policy is trained on turning back for the finish, so it is not asked to.
+            aside, left = (observations[:, COLUMN[name]] for name in PLACE)
+            late = owns["missed"] | (np.abs(aside) - 0.75 * FINISH_WIDTH > left)
+            scores[late] = nearest_the_route(observations[late])
         order = np.argsort(-scores, axis=1, kind="stable")
         choices = Choices(order[:, 0].copy(), owns["risk"] * ACCEPTED, order[:, 0])
         if self.checks:
@@ -93,7 +97,7 @@ def _first_safe(
     starboard_first = own.ship_to_port and own.visible_turn < VISIBLE / 6
     for last_resort in (False, True):
         for action in order:
-            if (starboard_first and action < PARALLEL) == last_resort:
+            if (starboard_first and action <= PARALLEL) == last_resort:
                 spare = simulate(own, route, targets, action, track)
                 if spare >= SPARE:
                     return action, ACCEPTED if action == order[0] else VETOED

@@ -1,6 +1,5 @@
 """From a controller's name to a policy: a shipped one, a file, or the user's function."""
 
-import os
 import sys
 from collections.abc import Callable, Collection
 from importlib import import_module
@@ -23,13 +22,13 @@ class UsersFunction:
 
     def __init__(self, name: str) -> None:
         module, _, attribute = name.partition(":")
-        sys.path.append(os.curdir)
+        sys.path.append(here := str(Path.cwd()))
         try:
             self._function: Callable[[Array], Any] = getattr(import_module(module), attribute)
         except (ImportError, AttributeError, ValueError, TypeError, SyntaxError) as error:
             raise InputError(f"controller {name}: {error}") from None
         finally:
-            sys.path.remove(os.curdir)
+            sys.path.remove(here)
         if not callable(self._function):
             raise InputError(f"controller {name}: '{attribute}' is not callable")
         self._name = name

@@ -11,7 +11,7 @@ from rl_common.scan import Scan
 
 ON_THE_MAP = 0.05  # metres: a return this near a mapped obstacle is that obstacle
 SEEN_PAST = 0.06  # metres by which beams must overshoot a mark to clear it
-WIDEST_GAP = 0.4  # radians between two beams that still vouch for the space between them
+WIDEST_GAP = 0.35  # metres between two beams that still vouch for the space between them
 
 
 class Marks:
@@ -60,7 +60,7 @@ def _seen_past(rows: Array, sensor: Pose, bearings: Array, ranges: Array, reach:
         if beyond < reach:
             bearing = (math.atan2(dy, dx) - sensor[2] + math.pi) % math.tau - math.pi
             left = np.searchsorted(bearings, bearing) % len(bearings)
-            narrow = 0 < (bearings[left] - bearings[left - 1]) % math.tau < WIDEST_GAP
+            narrow = 0 < (bearings[left] - bearings[left - 1]) % math.tau * beyond < WIDEST_GAP
             cleared[i] = narrow and ranges[left] > beyond and ranges[left - 1] > beyond
     return cleared
 

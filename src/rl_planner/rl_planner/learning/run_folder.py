@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from tensorboard.summary import Writer
+from torch.utils.tensorboard import SummaryWriter
 
 from rl_common.errors import InputError
 from rl_common.files import write_bytes, write_text
@@ -62,7 +62,7 @@ class RunFolder:
 
     def announce(self, row: dict[str, Any]) -> None:
         """To TensorBoard."""
-        self._events = self._events or Writer(str(self.path / "tensorboard"))
+        self._events = self._events or SummaryWriter(str(self.path / "tensorboard"))
         for name, value in row.items():
             self._events.add_scalar(name, value, row["steps"])
         self._events.flush()

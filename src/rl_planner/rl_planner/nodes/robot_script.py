@@ -14,6 +14,8 @@ from rl_common.ros.spin import run
 from rl_common.settings import Settings, setting
 from rl_planner.nodes.navigation_goals import REPLACED
 
+SILENCE = 8  # seconds without feedback
+
 
 class RobotScriptSettings(Settings):
     trips: int = setting(0, "Trips before the script ends; 0 goes on for ever.", ge=0)
@@ -27,7 +29,7 @@ class RobotScript(RlNode[RobotScriptSettings]):
 
     def __init__(self, values: dict[str, Any] | None = None, **options: Any) -> None:
         super().__init__(values, **options)
-        self.trips, self.failure = 0, ""
+        self.trips, self.failure, self._quiet = 0, "", 0
         self._tour = PoseArray()
         self._busy = self._overruled = False
         self._client = ActionClient(self, NavigateToPose, "navigate_to_pose")
@@ -40,7 +42,8 @@ class RobotScript(RlNode[RobotScriptSettings]):
         self._overruled = True
 
     def _ask(self) -> None:
-        self._busy &= self._client.server_is_ready()  # a navigator that died will never answer
+        self._quiet += 1
+        self._busy &= self._quiet < SILENCE  # a navigator that died will never answer
         if not self._busy and self._state.service_is_ready():
             self._state.call_async(GetState.Request()).add_done_callback(self._direct)
 
@@ -48,12 +51,15 @@ class RobotScript(RlNode[RobotScriptSettings]):
         poses, ready = self._tour.poses, answer.result().current_state.label == "active"
         done = self._overruled or 0 < self.settings.trips <= self.trips
         if poses and ready and not (self._busy or done):
-            self._busy = True
+            self._busy, self._quiet = True, 0
             pose = PoseStamped(header=self._tour.header, pose=poses[self.trips % len(poses)])
-            sent = self._client.send_goal_async(NavigateToPose.Goal(pose=pose))
+            sent = self._client.send_goal_async(NavigateToPose.Goal(pose=pose), self._hear)
             sent.add_done_callback(
                 lambda _: sent.result().get_result_async().add_done_callback(self._conclude)
             )
+
+    def _hear(self, _: Any) -> None:
+        self._quiet = 0
 
     def _conclude(self, future: Any) -> None:
         self.trips, self._busy = self.trips + 1, False

@@ -14,7 +14,10 @@ from rl_sim.vessel.own_ship import OWN, STEP, sail
 
 @compiled
 def simulate(own: Record, route: Array, targets: Array, action: int, track: Array) -> float:
-    """The least spare clearance while the action is held for a `STEP` for each row of `track`."""
+    """The least spare clearance while the action is held for a `STEP` for each row of `track`.
+
+    Closing on a ship itself counts three times, since all crossings of its bow line score alike.
+    """
     scratch = np.empty(1, OWN)
     scratch[0] = own
     trial, least, end = scratch[0], math.inf, math.inf
@@ -27,6 +30,13 @@ def simulate(own: Record, route: Array, targets: Array, action: int, track: Arra
             north, east, time = trial.ship.north, trial.ship.east, (step + 1) * STEP
             for target in targets:
                 if target.present:
-                    least = min(least, margin(target, time, north, east, 0.0, 0.0, 0.0))
+                    spare = margin(target, time, north, east, 0.0, 0.0, 0.0)
+                    if spare < 0:
+                        apart = math.hypot(
+                            target.north + target.v_north * time - north,
+                            target.east + target.v_east * time - east,
+                        )
+                        spare += 2 * min(apart - target.radius, 0.0)
+                    least = min(least, spare)
         track[step, 0], track[step, 1] = trial.ship.north, trial.ship.east
     return least
