@@ -80,7 +80,18 @@ RACES = {
         ],
     ),
     "Roll, DQN": (
-        ("auv", "dueling", {"steps": 400_000, "steps_per_update": 128, "exploration_span": 0.2}),
+        (
+            "auv",
+            "dueling",
+            {
+                "steps": 1_500_000,
+                "steps_per_update": 128,
+                "exploration_start": 0.05,
+                "exploration_end": 0.05,
+                "target_rate": 0.04,
+                "n_step": 5,
+            },
+        ),
         ("reward", -20.0),
         [dqn(128, 1, 0.002, 3), dqn(32, 1, 0.001, 3), dqn(64, 1, 0.002, 5)],
     ),

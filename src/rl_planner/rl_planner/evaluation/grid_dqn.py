@@ -15,18 +15,19 @@ from rl_sim.grid.env import CliffEnv, GridEnv, observe
 from rl_sim.grid.world import World, move
 
 EPISODES, EPISODE_STEPS, PATH_STEPS, STREAK = 100, 5000, 50, 10
+MOST_STEPS = 200_000  # ours: without it, a case that DQN cannot solve takes minutes
 DQN = {
-    "environments": 1,
+    "environments": 4,
     "encoder": "flat",
-    "hidden": [64, 64],
+    "hidden": [128],
     "batch": 64,
     "replay": 20_000,
     "warm_up": 200,
-    "steps_per_update": 4,
+    "steps_per_update": 8,
     "n_step": 1,
-    "discount": 0.95,
-    "learning_rate": 0.002,
-    "target_rate": 0.05,
+    "discount": 0.97,
+    "learning_rate": 0.001,
+    "target_rate": 0.2,
     "steps": 20_000,
     "final_rate_share": 1,
     "exploration_end": 0.1,
@@ -59,8 +60,9 @@ def _dqn(env: GridEnv, seed: int) -> Progress:
         job = plan_job("rl_sim/Cliff-v0", "dqn", DQN, seed)
     with closing(make_learner(job)) as learner:
         while True:
-            while not learner.take_episodes():
+            while not learner.stepper.finished:
                 learner.advance()
+            learner.stepper.finished.pop()
             yield learner.steps, lambda tile: int(learner.act(observe(env.world, tile)[None])[0])
 
 
@@ -73,10 +75,10 @@ def _arrives(env: GridEnv, choose: Callable[[int], int]) -> bool:
     return tile == world.goal
 
 
-def _solve(env: GridEnv, progress: Progress) -> tuple[bool, int, int]:
+def _solve(env: GridEnv, progress: Progress, most_steps: int) -> tuple[bool, int, int]:
     """Whether ten greedy paths in a row arrived, and the episodes and steps spent."""
     streak = episodes = steps = 0
-    while streak < STREAK and episodes < EPISODES:
+    while streak < STREAK and episodes < EPISODES and steps < most_steps:
         steps, choose = next(progress)
         streak, episodes = (streak + 1) * _arrives(env, choose), episodes + 1
     return streak == STREAK, episodes, steps
@@ -84,14 +86,19 @@ def _solve(env: GridEnv, progress: Progress) -> tuple[bool, int, int]:
 
 def race(quick: bool) -> list[dict[str, Any]]:
     cases: dict[str, list[GridEnv]] = {
-        "Cliff": [CliffEnv() for _ in range(1 if quick else 5)],
-        "Random": [GridEnv(case=1000 + i) for i in range(1 if quick else 100)],
+        "Cliff": [CliffEnv() for _ in range(1 if quick else 3)],
+        "Random": [GridEnv(case=1000 + i) for i in range(1 if quick else 10)],
     }
     rows = []
     for world, envs in cases.items():
         for name, learn in (("Q-learning", _tabular), ("DQN", _dqn)):
             runs = tqdm(envs, f"{name} on {world}", leave=False, disable=None)
-            results = np.array([_solve(env, learn(env, seed)) for seed, env in enumerate(runs)])
+            results = np.array(
+                [
+                    _solve(env, learn(env, seed), 1 if quick else MOST_STEPS)
+                    for seed, env in enumerate(runs)
+                ]
+            )
             solved = results[results[:, 0] > 0]
             rows.append(
                 {

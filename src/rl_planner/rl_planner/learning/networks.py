@@ -60,7 +60,7 @@ class Window(nn.Module):
         for summed in (3, 2):
             line = planes.sum(summed)
             cells = torch.arange(line.shape[2], device=planes.device, dtype=planes.dtype)
-            _, agent, goal = (line @ cells).unbind(1)
+            agent, goal = ((line[:, 1:] @ cells) / line[:, 1:].sum(2).clamp(min=1)).unbind(1)
             around = agent[:, None] + torch.arange(WINDOW, device=planes.device) - WINDOW // 2
             picks.append((around[:, :, None] == cells).float())
             gaps.append(goal - agent)

@@ -95,7 +95,8 @@ class CliffEnv(GridEnv):
 
 
 def interface(shape: tuple[int, ...], settings: GridSettings) -> Interface:
-    planes = [Observed(name) for name in ("obstacles", "agent", "goal")]
+    # The agent's one cell must stand out from the many that never change.
+    planes = [Observed("obstacles"), Observed("agent", scale=1 / 16), Observed("goal")]
     moves = gymnasium.spaces.Discrete(4)
     mapping = "east, north, west, south"
     return Interface("grid", planes, moves, mapping, settings=settings.model_dump(), shape=shape)
