@@ -32,6 +32,7 @@ def installed(tmp_path_factory):
         "PATH": os.environ["PATH"],
         "XDG_CACHE_HOME": os.devnull,
         "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPYCACHEPREFIX": os.environ.get("PYTHONPYCACHEPREFIX", ""),
     }
     for path in (folder / "site").rglob("*"):
         path.chmod(0o555)

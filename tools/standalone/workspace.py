@@ -85,6 +85,9 @@ class Workspace:
         self.python = self.venv / "bin" / "python"
         self.environment = dict(os.environ, VIRTUAL_ENV=str(self.venv))
         prepend(self.environment, "PATH", [self.venv / "bin"])
+        # pip compiles nothing, so without stored bytecode each start would take seconds longer.
+        if self.environment.pop("PYTHONDONTWRITEBYTECODE", ""):
+            self.environment["PYTHONPYCACHEPREFIX"] = str(self.home / "bytecode")
 
     def prepare(self, needs: Needs) -> dict[str, str]:
         """Do the steps that are missing, and return the environment to run in."""

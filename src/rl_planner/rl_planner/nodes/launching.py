@@ -62,7 +62,8 @@ def _start(context: Any, stack: Stack) -> list[Node]:
             k: ParameterValue(v, value_type=str) if isinstance(v, str) else v
             for k, v in values.items()
         }
-        fate = {"respawn": True} if node.own_process else {"on_exit": _end_on_bad_input}
+        respawn = {"respawn": True, "respawn_delay": 0.1}  # time for launch to notice a Ctrl-C
+        fate: dict[str, Any] = respawn if node.own_process else {"on_exit": _end_on_bad_input}
         actions.append(
             Node(package=node.package, executable=node.name, parameters=[typed], **fate, **shared)
         )
