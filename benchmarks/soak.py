@@ -53,5 +53,12 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
         print(json.dumps(soak(sys.argv[2])))
     else:  # a process each, so that one's memory does not hide another's
-        outputs = (subprocess.check_output([sys.executable, __file__, "--one", s]) for s in STACKS)
-        publish("soak", [json.loads(output.splitlines()[-1]) for output in outputs])
+        runs = [
+            subprocess.Popen(
+                [sys.executable, __file__, "--one", stack],
+                stdout=subprocess.PIPE,
+                env=os.environ | {"ROS_DOMAIN_ID": str(30 + number)},
+            )
+            for number, stack in enumerate(STACKS)
+        ]
+        publish("soak", [json.loads(run.communicate()[0].splitlines()[-1]) for run in runs])

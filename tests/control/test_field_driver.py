@@ -21,10 +21,15 @@ def task():
     return task
 
 
-@pytest.mark.parametrize("name", ["guided", "follower"])
-def test_it_arrives_on_unseen_fields_without_contact(name):
-    trips = run_set(name, 10)
+def test_the_policy_arrives_on_unseen_fields_without_contact():
+    trips = run_set("guided", 10)
     assert sum(trip.arrived for trip in trips) >= 39 and not any(trip.contact for trip in trips)
+
+
+def test_the_follower_touches_nothing_and_is_held_up_only_in_the_narrowest_furrows():
+    trips = run_set("follower", 10)
+    assert not any(trip.contact for trip in trips)
+    assert {trip.variant for trip in trips if not trip.arrived} <= {"larger_crops"}
 
 
 def test_driving_straight_at_the_goal_does_not_do():

@@ -122,7 +122,7 @@ def plot(path: Path, results: dict[str, list[Voyage]]) -> None:
     voyages = next(iter(results.values()))[:MAX_PLOTS]
     columns, marks = min(len(voyages), 6), {"marker": ".", "markevery": (119, 120), "linewidth": 1}
     with figure(
-        path, -(-len(voyages) // columns), columns, (2.5, 2.7) if columns > 3 else (4.2, 4.4)
+        path, -(-len(voyages) // columns), columns, (2.5, 2.7) if columns > 3 else (4.2, 4.8)
     ) as axes:
         for axis in axes.flat[len(voyages) :]:
             axis.set_visible(False)
