@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path as File
@@ -133,4 +134,6 @@ def in_mujoco():
 
 
 if __name__ == "__main__":
-    publish("robot_ros", [{"What": what, "Measured": x} for what, x in driving() + in_mujoco()])
+    parts = {"robot_ros": driving, "robot_mujoco": in_mujoco}
+    for name in [name for name in parts if name in sys.argv] or parts:
+        publish(name, [{"What": what, "Measured": x} for what, x in parts[name]()])
