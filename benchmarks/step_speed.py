@@ -104,8 +104,17 @@ def ship_steps():
     batch = 256 * 60 / best(lambda: task.advance(actions), 3)
     stepwise, whole = 50 / best(lambda: theirs(1, 50), 1), 1000 / best(lambda: theirs(1000, 1), 1)
     single = 1000 / best(ours, 1)
+    env = gymnasium.make("rl_sim/Vessel-v0", sail_on=True)
+    env.reset(seed=0)
+    steered, peer = 60 / best(lambda: env.step(5), 20), 5 * 50 / best(lambda: theirs(5, 50), 1)
     yield (
-        "Ship, simulated s a second, a step a call: ours, shipmmg",
+        "Ship, simulated s a second, steered every 5 s: `Vessel-v0`, shipmmg",
+        steered,
+        peer,
+        steered / peer,
+    )
+    yield (
+        "The same: the bare model, a second in each call from Python",
         single,
         stepwise,
         single / stepwise,

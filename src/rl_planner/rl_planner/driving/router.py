@@ -96,8 +96,8 @@ class Router:
         try:
             # The first leg goes last, so that its values are the ones kept.
             for leg in [pair for pair in pairwise(goals) if pair not in self._legs]:
-                first, last = (_within(planner, end) for end in leg)
-                plan = planner.plan(first, last, self._budget)
+                origin, target = (_within(planner, end) for end in leg)
+                plan = planner.plan(origin, target, self._budget)
                 if not plan.converged:
                     return Guidance(errand.trip, goals, thinking=True)
                 self._legs[leg] = plan.points
