@@ -103,8 +103,8 @@ def _read_image(path: Path) -> tuple[Array, Array | None]:
         raise InputError(f"{path}: {error}") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path}: the image is cut short or damaged ({error})") from None
-    grey = sum(pixels[..., i] * np.uint32(share) for i, share in enumerate((299, 587, 114)))
-    return (np.asarray(grey) // 1000).astype(np.uint8), pixels[..., 3] < 255
+    grey = pixels[..., :3] @ np.array([299, 587, 114], np.uint32)
+    return (grey // 1000).astype(np.uint8), pixels[..., 3] < 255
 
 
 def _occupancy_by_grey(description: MapFile) -> Array:

@@ -36,5 +36,6 @@ def picture(state: Array, rolls: Sequence[float] = (), size: int = 480) -> Image
         pen.text((size - 4, height), f"{degrees}°", TEXT, anchor="rb", font_size=size / 40)
     pen.text((4, level + 5 * per_degree), f"0 to {STEPS * PERIOD:g} s", TEXT, anchor="lb")
     curve = [(i * size / STEPS, level - math.degrees(r) * per_degree) for i, r in enumerate(rolls)]
-    pen.line(curve, HULL, 2)
+    if curve:
+        pen.line(curve, HULL, 2)
     return image

@@ -78,8 +78,9 @@ def picture(scene: Scene, size: int = 480) -> Image.Image:
             pixels(np.array([at - ahead / 2 + side, at + ahead, at - ahead / 2 - side])), TRAIL
         )
     width = max(min(int(scale) // 6, 4), min(size // 200, 2), 1)
-    pen.line(pixels(scene.trail), TRAIL, width)
-    pen.line(pixels(scene.route), ROUTE, width)
+    for line, colour in ((scene.trail, TRAIL), (scene.route, ROUTE)):
+        if len(line):
+            pen.line(pixels(line), colour, width)
     for place, colour in ((scene.goal, GOAL), (scene.robot, ROBOT)):
         if place is not None:
             ((x, y),), radius = pixels(place[None]), max(scale * 0.35, size / 100)

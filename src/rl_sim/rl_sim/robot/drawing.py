@@ -36,8 +36,9 @@ def picture(
             pen.polygon(pixels(outline), colour, colour)
     for outline in learned:
         pen.polygon(pixels(outline), (*LEARNED, 40))
-    pen.line(pixels(trail), drawing.TRAIL, 1)
-    pen.line(pixels(route), drawing.ROUTE, 2)
+    for line, ink, width in ((trail, drawing.TRAIL, 1), (route, drawing.ROUTE, 2)):
+        if len(line):
+            pen.line(pixels(line), ink, width)
     for walker in world.walkers:
         disc(walker, WALKER_RADIUS, WALKER)
     for goal in route[-1:]:
