@@ -9,6 +9,7 @@ from w9_pathfinding import envs, pf
 
 from rl_common.costmap import FLOOR
 from rl_planner import Grid, PlanningError, QPlanner
+from rl_planner.planning.warm_up import warm_up
 
 QUERIES = 100
 
@@ -122,6 +123,7 @@ def repairs():
 
 
 def scale():
+    warm_up()  # or loading compiled code would count as the planner's memory
     rows = []
     for side in (256, 4000):
         random = np.random.default_rng(SEED)
