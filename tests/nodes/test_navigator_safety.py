@@ -126,6 +126,7 @@ def test_the_guard_alone_stops_a_blind_driver_short_of_the_wall_and_drops_nan(st
 
     push(Command(5.0, 0.0), lambda: sim.plant.velocity.speed > 0.2)
     push(Command(math.nan, 0.0), lambda: sim.plant.velocity == STOP)
+    push(Command(5.0, 0.0), lambda: sim.plant.pose[0] < 0.4)
     end = sim.time + 5
     push(Command(5.0, 0.0), lambda: sim.time > end)
     assert sim.plant.contacts == 0 and 0.27 < sim.plant.pose[0] < 0.4
