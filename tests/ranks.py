@@ -5,7 +5,7 @@ import socket
 import sys
 
 
-def torchrun(ranks, *arguments):
+def torchrun(ranks, *arguments, program="rl-nav"):
     """Keywords for `subprocess`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -14,6 +14,6 @@ def torchrun(ranks, *arguments):
     launcher += ["--master-addr=127.0.0.1", f"--master-port={port}", "--no-python"]
     loopback = "lo" if sys.platform == "linux" else "lo0"
     return {
-        "args": [*launcher, "rl-nav", *map(str, arguments)],
+        "args": [*launcher, program, *map(str, arguments)],
         "env": {**os.environ, "GLOO_SOCKET_IFNAME": loopback, "OMP_NUM_THREADS": "1"},
     }

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -108,6 +109,17 @@ def test_real_ranks_make_the_update_of_one_process(train, ranks):
     one, many = (np.load(f"{out}/checkpoint.npz") for out in ("one", "many"))
     for name in ("exp_avg_0", "exp_avg_1", "weights_0", "weights_1"):
         assert np.abs(one[name] - many[name]).max() < 1e-3 * np.abs(one[name]).max()
+
+
+def test_no_thread_of_the_process_group_outlives_training():
+    """One that is still there when Python exits can abort the process."""
+    script = (
+        "import glob, torch; from rl_planner.learning.ranks import joined\n"
+        "with joined() as ranks: torch.optim.Adam([ranks.total(torch.ones(1))])\n"
+        "names = [open(file).read() for file in glob.glob('/proc/self/task/*/comm')]\n"
+        "assert not any('gloo' in name for name in names), names"
+    )
+    subprocess.run(**torchrun(2, "-c", script, program=sys.executable), check=True)
 
 
 def test_after_a_rank_is_killed_the_run_resumes(train):

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import torch
 from torch import Tensor, distributed
@@ -50,6 +51,9 @@ def joined() -> Iterator[Ranks]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "MASTER_ADDR" not in os.environ:
         yield Ranks()
         return
+    # Optimisers load this module, whose default arguments keep the group of that moment for good.
+    # The group's threads would then outlive Python, and can abort a finished run as it exits.
+    import_module("torch.distributed.nn")
     distributed.init_process_group("gloo")
     try:
         yield Ranks(distributed.get_rank(), distributed.get_world_size(), joined=True)
