@@ -16,6 +16,7 @@ from rl_planner.control.watch import Fix, Report, Watch
 from rl_sim.vessel import hull, plant
 from rl_sim.vessel.lookout import FAR_HORIZON
 from rl_sim.vessel.sets import ScenarioSet
+from rl_sim.vessel.trials import seaworthy
 
 
 def best(function, number):
@@ -53,7 +54,7 @@ def vector_overheads():
 
 def ship_steps():
     """A 35° turn of 1,000 one-second steps, each called from Python."""
-    h, rho = hull.load("kvlcc2"), 1025.0
+    h, rho = seaworthy("kvlcc2"), 1025.0
     hull.set_speed(h, 6.17)
 
     def ours():

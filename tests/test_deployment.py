@@ -2,7 +2,7 @@ import pytest
 
 from rl_common.errors import InputError
 from rl_planner.deployment import deploy
-from rl_planner.stacks import STACKS
+from rl_planner.stacks import NAVIGATOR, STACKS
 
 pytestmark = pytest.mark.ros
 
@@ -32,12 +32,34 @@ def test_a_parameter_file_in_any_usual_form_reaches_the_node(tmp_path, text):
     [
         ("robot_raduis: 1", "did you mean 'robot_radius'"),
         ("grid_planer:\n  ros__parameters:\n    moves: 4", "did you mean 'grid_planner'"),
+        ("/other/grid_planner:\n  ros__parameters:\n    moves: 4", "namespace '/other'"),
+        ("moves: 4\nMoves: 8", "given twice"),
         ("robot_radius: -1", "p.yaml: 'robot_radius' is -1"),
     ],
 )
 def test_a_bad_parameter_file_is_refused_before_anything_starts(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         settings(tmp_path, text)
+
+
+@pytest.mark.parametrize(("namespace", "radius"), [("one", 0.1), ("two", 0.2), ("three", 0.3)])
+def test_each_robot_takes_its_own_section_of_a_shared_file(tmp_path, namespace, radius):
+    sections = {"/one/navigator": 0.1, "/two/**": 0.2, "/**": 0.3}
+    lines = (f"{key}: {{ros__parameters: {{robot_radius: {r}}}}}" for key, r in sections.items())
+    (tmp_path / "p.yaml").write_text("\n".join(lines))
+    nodes = deploy(STACKS["navigate"], {}, str(tmp_path / "p.yaml"), namespace=namespace).nodes
+    assert nodes[NAVIGATOR]["robot_radius"] == radius
+
+
+def test_paths_are_taken_from_the_files_folder_even_before_they_exist(tmp_path):
+    (tmp_path / "p.yaml").write_text("experience_folder: learned")
+    nodes = deploy(STACKS["navigate"], {}, str(tmp_path / "p.yaml")).nodes
+    assert nodes[NAVIGATOR]["experience_folder"] == str(tmp_path / "learned")
+
+
+def test_a_namespace_that_ros_would_refuse_is_named():
+    with pytest.raises(InputError, match="robot-1"):
+        deploy(STACKS["navigate"], {}, namespace="robot-1")
 
 
 def test_the_method_follows_the_map_unless_it_is_chosen(tmp_path):

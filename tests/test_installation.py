@@ -32,7 +32,7 @@ def installed(tmp_path_factory):
         "PATH": os.environ["PATH"],
         "XDG_CACHE_HOME": os.devnull,
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPYCACHEPREFIX": os.environ.get("PYTHONPYCACHEPREFIX", ""),
+        **{name: os.environ.get(name, "") for name in ("PYTHONPATH", "PYTHONPYCACHEPREFIX")},
     }
     for path in (folder / "site").rglob("*"):
         path.chmod(0o555)

@@ -21,11 +21,24 @@ def test_plan_prints_json_and_draws_a_picture(rl_nav, room_file):
         (["--goal", 50, 2], 2, "off the map"),
         (["--goal", 5, 2, "--radius", -1], 2, "--radius"),
         (["--goal", 5, 2, "--params", "gone.yaml"], 2, "gone.yaml"),
+        (["--goal", 5, 2, "--plot", "p.txt"], 2, "must end in .png"),
+        (["--goal", 5, 2, "--plot", "room.yaml/p.png"], 2, "not a writable folder"),
     ],
 )
 def test_failures_get_one_line_and_their_status(rl_nav, room_file, options, status, cause):
     done = rl_nav("plan", room_file, "--start", 1, 2, *options)
     assert done.status == status and cause in done.err and done.err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "command", ["plan room.yaml --start 1 2 --goal 5 2", "eval robot --scenarios room.yaml"]
+)
+def test_a_plot_never_replaces_the_maps_own_image(rl_nav, room_file, command):
+    image = room_file.with_suffix(".png")
+    Image.open(room_file.with_suffix(".pgm")).save(image)
+    room_file.write_text(room_file.read_text().replace(".pgm", ".png"))
+    before, done = image.read_bytes(), rl_nav(*command.split(), "--plot", "room.png")
+    assert "map's own image" in done.err and image.read_bytes() == before
 
 
 def test_help_imports_nothing_heavy():

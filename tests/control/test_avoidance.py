@@ -33,16 +33,17 @@ def test_the_check_saves_a_reckless_policy_and_the_scores_show_its_conduct(rl_na
     assert score(run_set(Avoider("helms:ahead", check=False), "imazu:1"))["hull contacts"] == 1
     checked = score(run_set(Avoider("helms:ahead"), "imazu:1"))
     assert checked["passed, %"].mean == 100 and checked["vetoes, % of decisions at risk"] > 0
-    head_on, stand_on = (run_set(Avoider("helms:to_port", False), f"imazu:{n}")[0] for n in (1, 4))
+    head_on, stand_on = (
+        next(run_set(Avoider("helms:to_port", False), f"imazu:{n}")) for n in (1, 4)
+    )
     assert dict(conduct(head_on)) == {"head-on": False, "visible": False}
     assert dict(conduct(stand_on)) == {"held": True, "not port": False, "never port": False}
-    assert dict(conduct(run_set(Avoider("helms:to_port"), "imazu:4")[0]))["not port"]
+    assert dict(conduct(next(run_set(Avoider("helms:to_port"), "imazu:4"))))["not port"]
 
 
 def test_a_policy_that_gives_nan_is_replaced_by_velocity_obstacles(tmp_path):
-    assert run_set(Avoider(altered(tmp_path / "p.onnx", "vessel_dqn", nan=True)), "imazu:2")[
-        0
-    ].passed()
+    broken = Avoider(altered(tmp_path / "p.onnx", "vessel_dqn", nan=True))
+    assert next(run_set(broken, "imazu:2")).passed()
 
 
 @pytest.fixture

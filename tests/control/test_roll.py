@@ -11,7 +11,7 @@ from rl_planner.control.roll_supervisor import RollSupervisor
 from rl_planner.evaluation.auv import run_named, score
 from rl_sim.auv import hull
 from rl_sim.auv.plant import ROLL
-from rl_sim.auv.task import scenario_task
+from rl_sim.auv.task import ScenarioTask
 
 HULL = hull.build(hull.load("remus100"))
 ERROR = "integrated error, °·s"
@@ -42,7 +42,8 @@ def test_each_shipped_policy_holds_roll(name):
 
 @pytest.mark.parametrize("cause", ["NaN", "range"])
 def test_the_pid_takes_over_without_a_jump_and_holds_roll(tmp_path, cause):
-    task = scenario_task("nominal", range(1), (0,), "remus100")
+    task = ScenarioTask("nominal", "remus100", 1)
+    task.begin((0,))
     supervisor, state = (
         RollSupervisor(roll_controller("a2c", HULL), HULL),
         task.dives.runs[0].body.state,

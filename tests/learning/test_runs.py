@@ -65,13 +65,10 @@ def test_a_run_is_never_overwritten_or_resumed_as_another(train):
     assert Path("a/checkpoint.npz").read_bytes() == before[:-100]
 
 
-def test_a_run_of_format_1_resumes_and_its_policy_serves(train):
+def test_a_run_of_format_1_resumes_with_its_own_settings_and_its_policy_serves(train):
     shutil.copytree(STORED, "old")
     assert Policy("old/policy.onnx")(np.zeros((1, 4), np.float32)).shape == (1, 2)
-    config = (STORED / "changes.yaml").read_text() + "steps: 400"
-    assert (
-        train("old", "--resume", "--algo", "dueling", config=config, task="CartPole-v1").status == 0
-    )
+    assert train("old", "--resume", config="steps: 400", task="CartPole-v1").status == 0
     assert [int(row["steps"]) for row in log("old")] == [208, 400]
 
 

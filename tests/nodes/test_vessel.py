@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from nav_msgs.msg import Path
 from rl_msgs.msg import AvoidanceCourse, Target, Targets
 from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
@@ -64,6 +65,8 @@ def test_the_next_scenario_starts_without_the_last_ones_ships(start):
     bench = start("vessel", scenario="imazu", time_factor=100.0)
     sim, watch = bench.nodes["vessel_sim"], bench.nodes["avoidance"].watch
     bench.until(lambda: sim.own.time > 60)
+    routes = bench.record(Path, "route")
     sim.own.arrived = True
     bench.until(lambda: sim.voyages == 1 and sim.own.time > 60)
     assert watch.decision.role == "give way" and len(watch.targets) == 1
+    assert convert.seconds(routes[-1].header.stamp) > 10  # after RViz has seen the clock go back

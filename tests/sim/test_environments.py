@@ -62,3 +62,14 @@ def test_the_vector_form_gives_the_episodes_of_the_single_one(name, mode):
             break  # the step that is thrown away has used up random numbers
         assert all(map(np.array_equal, one, other))
         endings += one[2][0] or one[3][0]
+
+
+def test_the_vector_form_needs_a_reset_and_restarts_only_the_masked(name):
+    envs = gymnasium.make_vec(name, 2)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        envs.step(envs.action_space.sample())
+    envs.reset(seed=0)
+    before = envs.step(envs.action_space.sample())[0]
+    after = envs.reset(options={"reset_mask": np.array([True, False])})[0]
+    assert np.array_equal(before[1], after[1])
+    assert "Cliff" in name or not np.array_equal(before[0], after[0])

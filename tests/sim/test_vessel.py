@@ -10,11 +10,12 @@ from rl_sim.vessel import encounter, hull, keeper, own_ship, plant
 from rl_sim.vessel.hull import KNOT, MILE
 from rl_sim.vessel.scenarios import Scenario, imazu
 from rl_sim.vessel.task import VesselSettings, VesselTask
+from rl_sim.vessel.trials import seaworthy
 
 
 def manoeuvre(rudder, name="kvlcc2", length=320.0, knots=15.5, reverse=False):
     """Rows of north, east (in lengths) and heading (in degrees)."""
-    shape, ship = hull.load(name), record(plant.SHIP, {"u": knots * KNOT})
+    shape, ship = seaworthy(name), record(plant.SHIP, {"u": knots * KNOT})
     hull.resize(shape, length, knots * KNOT)
     order, rows = math.radians(rudder), []
     for _ in range(6000):
@@ -117,7 +118,7 @@ def test_blocking_area(role, velocity, expected):
         ship = record(
             plant.SHIP, {"north": north, "east": east, "heading": math.atan2(-east, -north)}
         )
-        assert encounter.in_blocking_area(hull.load("kvlcc2"), ship, target) == inside
+        assert encounter.in_blocking_area(seaworthy("kvlcc2"), ship, target) == inside
 
 
 def test_the_margin_of_a_run_is_the_least_of_its_points():

@@ -183,9 +183,12 @@ class Workspace:
             return pinned
         # ROS's compiled packages need the NumPy they were built with; the rest follow from it.
         numpy = self._call(self.python, "-c", "import numpy; print(numpy.__version__)").strip()
-        torch = re.findall(r"^torch==.*", pinned.read_text(), re.MULTILINE)
+        # The checkers must agree everywhere, and colcon's linked install needs an older setuptools.
+        kept = re.findall(
+            r"^(?:torch|ruff|mypy|setuptools)[=<].*", pinned.read_text(), re.MULTILINE
+        )
         relaxed = self.home / "constraints.txt"
-        relaxed.write_text("\n".join([f"numpy=={numpy}", *torch]))
+        relaxed.write_text("\n".join([f"numpy=={numpy}", *kept]))
         return relaxed
 
     def _compiled_sources(self) -> str:

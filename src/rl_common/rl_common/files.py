@@ -91,15 +91,6 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     return mapping or {}
 
 
-def read_settings(path: Path) -> dict[Any, Any]:
-    """A mapping in which a hull's file, if it lies beside this one, is named in full."""
-    values = read_yaml(path)
-    for key, value in values.items():
-        if str(key).lower() == "hull" and os.path.isfile(path.parent / str(value)):  # noqa: PTH113
-            values[key] = str((path.parent / str(value)).resolve())
-    return values
-
-
 def read_json(path: Path, limit: int) -> dict[str, Any]:
     try:
         content = json.loads(read_bytes(path, limit))

@@ -37,12 +37,21 @@ class MapFile(Settings):
 
 def load_map(path: str | os.PathLike[str]) -> Grid:
     """Load a ROS map's YAML as Nav2 does, or a Moving AI `.map` (resolution 1, origin 0)."""
-    file = Path(os.path.expanduser(path))  # noqa: PTH111  (never raises)
+    file = Path(os.path.expanduser(path))
     if file.suffix.lower() == ".map":
         return _load_moving_ai(file)
     if file.suffix.lower() in (".pgm", ".png", ".bmp"):
         raise InputError(f"{file}: this is the image; give the map's YAML file")
     return _load_ros(file)
+
+
+def protect_map(path: Path, *outputs: Path | None) -> None:
+    """Refuse to write over a map's image, whose name a plot so easily gets."""
+    existing = [output for output in outputs if output and os.path.exists(output)]
+    if existing and path.suffix.lower() != ".map":
+        image = _find_image(path, MapFile.parse(read_yaml(path), path).image)
+        if clash := next((output for output in existing if output.samefile(image)), None):
+            raise InputError(f"{clash} is the map's own image; choose another name")
 
 
 def _load_ros(file: Path) -> Grid:
@@ -77,7 +86,7 @@ def _refuse_misspelt_keys(file: Path, keys: list[str]) -> None:
 def _find_image(file: Path, name: str) -> Path:
     named, beside = file.parent / name, file.parent / PureWindowsPath(name).name
     for candidate in (named, beside):
-        if os.path.isfile(candidate):  # noqa: PTH113  (never raises)
+        if os.path.isfile(candidate):
             return candidate
     raise InputError(
         f"{file}: 'image' names {name!r}, which is missing; put it beside the YAML file"
@@ -88,7 +97,7 @@ def _read_image(path: Path) -> tuple[Array, Array | None]:
     """8-bit grey as Nav2 derives it, and where the image is not opaque."""
     try:
         with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            warnings.catch_warnings(action="ignore"),
             Image.open(path, formats=IMAGE_FORMATS) as image,
         ):
             check_size(*image.size)

@@ -22,6 +22,14 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {kind} '{name}'; {fix}"
 
 
+def lowered(values: Mapping[Any, Any], source: object) -> dict[str, Any]:
+    """The same values, under keys in lower case."""
+    plain = {str(key).lower(): value for key, value in values.items()}
+    if len(plain) < len(values):
+        raise InputError(f"{source}: a key is given twice, in different letter case")
+    return plain
+
+
 class Settings(BaseModel):
     """Immutable, checked settings. Keys and choices may be typed in any letter case."""
 
@@ -36,11 +44,9 @@ class Settings(BaseModel):
     @classmethod
     def parse(cls, values: Mapping[Any, Any], source: object) -> Self:
         """Check values that a user wrote in `source`, which the message then names."""
-        lowered = {str(key).lower(): value for key, value in values.items()}
+        given = lowered(values, source)
         try:
-            if len(lowered) < len(values):
-                raise InputError("a key is given twice, in different letter case")
-            return cls(**lowered)
+            return cls(**given)
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
 

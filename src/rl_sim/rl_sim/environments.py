@@ -63,7 +63,8 @@ class Single(gymnasium.Env[Array, Any]):
 class Vector(VectorEnv[Array, Array, Array]):
     """Resets on the next step, as Gymnasium's own do, or with `autoreset_mode="SameStep"`.
 
-    `reset(options={"worlds": range(...)})` makes it that share of a larger batch.
+    `reset(options={"worlds": range(...)})` makes it that share of a larger batch, and the
+    option `reset_mask` restarts only some.
     """
 
     def __init__(
@@ -85,16 +86,25 @@ class Vector(VectorEnv[Array, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._ended: Array | None = None
+        self._begun = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self.task.begin(None if seed is None else (seed, TRAINING), (options or {}).get("worlds"))
-        self._ended = None
+        options = options or {}
+        if "reset_mask" in options and self._begun:
+            chosen = np.broadcast_to(options["reset_mask"], self.num_envs).astype(np.uint8)
+            self.task.restart(chosen)
+            self._ended = None if self._ended is None else self._ended * (chosen == 0)
+        else:
+            self.task.begin(None if seed is None else (seed, TRAINING), options.get("worlds"))
+            self._ended, self._begun = None, True
         return self.task.observations.copy(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        if not self._begun:  # `make_vec` adds no wrapper that would check this
+            raise gymnasium.error.ResetNeeded("call reset() before step()")
         task, info = self.task, dict[str, Any]()
         task.advance(self.interface.checked(actions, self.num_envs))
         if self._ended is not None:

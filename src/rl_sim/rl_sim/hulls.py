@@ -4,17 +4,13 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar
 
-from rl_common.errors import InputError
 from rl_common.files import read_yaml
-from rl_common.settings import Settings, unknown_name
+from rl_common.settings import Settings
+from rl_common.settings_files import shipped_or_own
 
 S = TypeVar("S", bound=Settings)
 
 
 def load_hull(kind: type[S], world: str, name: str) -> S:
-    folder = Path(str(resources.files(f"rl_sim.{world}"))) / "hulls"
-    shipped = {file.stem: file for file in sorted(folder.glob("*.yaml"))}
-    file = shipped.get(name.lower(), Path(name).expanduser())
-    if not file.is_file():
-        raise InputError(unknown_name("hull or file", name, shipped))
+    file = shipped_or_own("hull", name, Path(str(resources.files(f"rl_sim.{world}"))) / "hulls")
     return kind.parse(read_yaml(file), file)

@@ -7,8 +7,6 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 from rclpy.task import Future
 
-RESULT_TIMEOUT = 60  # seconds for which a finished goal's result is kept
-
 
 class Ticket:
     """One accepted goal."""
@@ -47,7 +45,9 @@ def serve(
     name: str,
     on_goal: Callable[[Ticket], None],
     on_cancel: Callable[[Ticket], None] = lambda _: None,
+    kept: int = 60,
 ) -> ActionServer:
+    """A result is `kept` for so many seconds, which early Jazzy counts from the goal's start."""
     tickets: dict[bytes, Ticket] = {}
 
     def accepted(handle: Any) -> None:
@@ -75,5 +75,5 @@ def serve(
         execute,
         handle_accepted_callback=accepted,
         cancel_callback=cancelled,
-        result_timeout=RESULT_TIMEOUT,
+        result_timeout=kept,
     )

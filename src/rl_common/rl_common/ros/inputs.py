@@ -1,7 +1,7 @@
 """Topics that a node depends on: how old each is, and why one might be silent."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rclpy.qos import QoSCompatibility, qos_check_compatible
@@ -13,6 +13,8 @@ from rl_common.ros.node import RlNode
 from rl_common.settings import Settings, setting
 
 CLOCK_MISMATCH = 5.0  # seconds between a stamp and our clock that no delay explains
+SLOWEST_TICK = 0.65  # real seconds between the steps of a slow simulator's clock
+STOPPED_CLOCK = "the clock stands still: is use_sim_time set with nothing on /clock?"
 
 
 class InputSettings(Settings):
@@ -34,6 +36,11 @@ def stamp_age(node: RlNode[Any], stamp: float, timeout: float = 0.0) -> float:
             "give every node the same use_sim_time, and synchronise the computers' clocks"
         )
     return max(age, 0.0)
+
+
+def all_of(problems: Iterable[str]) -> str:
+    """One line that names each problem once."""
+    return "; ".join(dict.fromkeys(filter(None, problems)))
 
 
 class Input:
@@ -61,16 +68,22 @@ class Input:
 
     @property
     def fresh(self) -> bool:
-        return self._accepted is not None and self.age <= self.timeout
+        return self._accepted is not None and self.age <= self.timeout and not self._timeless()
 
     def problem(self) -> str:
         """Why the input is not fresh; empty if it is."""
         if self.fresh:
             return ""
+        if self._timeless():
+            return STOPPED_CLOCK
         state = "nothing usable yet"
         if self._accepted is not None:
             state = f"last usable message {self.age:.1f} s ago (limit {self.timeout:g} s)"
         return f"{self.topic}: {state}: {self._cause()}"
+
+    def _timeless(self) -> bool:
+        """While the clock stands still, no message would ever grow old."""
+        return self._node.standstill() > max(self.timeout, SLOWEST_TICK)
 
     def _cause(self) -> str:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
@@ -95,10 +108,8 @@ class Input:
     def _age_of(self, header: Header | None) -> float:
         if header is None or self.timeout == math.inf:
             return 0.0
-        stamp = convert.seconds(header.stamp)
-        age = (
-            stamp_age(self._node, stamp, self.timeout) if stamp else 0.0
-        )  # some drivers leave it zero
+        stamp = convert.seconds(header.stamp)  # some drivers leave it zero
+        age = stamp_age(self._node, stamp, self.timeout) if stamp else 0.0
         if age > self.timeout:
             raise InputError(f"it arrived {age:.1f} s after its stamp (limit {self.timeout:g} s)")
         return age

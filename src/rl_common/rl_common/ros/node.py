@@ -1,6 +1,7 @@
 """The base of every node: checked settings, guarded callbacks, diagnostics and a safe stop."""
 
 import difflib
+import math
 import time
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, TypeVar
@@ -20,6 +21,7 @@ from rl_common.settings import Settings, unknown_name
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 REPEAT_AFTER = 5.0  # seconds before a complaint about the same thing is logged again
+OWN_STALL = 0.25  # seconds; a longer gap between two looks at the clock may be our own doing
 Health = tuple[bytes, str, dict[str, Any]]
 S = TypeVar("S", bound=Settings)
 
@@ -40,6 +42,7 @@ class RlNode(Node, Generic[S]):
         self.settings: S = self._declare()
         self.add_on_set_parameters_callback(self._on_parameters)
         self._complaints: dict[str, tuple[float, str]] = {}
+        self._clock_reading, self._looked, self._standstill = math.nan, time.monotonic(), 0.0
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", qos.EVERY)
         self.every_real(1.0, self.publish_diagnostics)
@@ -61,6 +64,14 @@ class RlNode(Node, Generic[S]):
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds * 1e-9
+
+    def standstill(self) -> float:
+        """Real seconds for which the clock has been seen not to move."""
+        reading, real = self.now(), time.monotonic()
+        waited = self._standstill + min(real - self._looked, OWN_STALL)
+        self._standstill = waited if reading == self._clock_reading else 0.0
+        self._clock_reading, self._looked = reading, real
+        return self._standstill
 
     def header(self, frame: str) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from rl_common.errors import InputError, JobError
+from rl_planner.cli.outputs import Output
 from rl_planner.stacks import STACKS
 
 TASKS = ["grid", "auv", "vessel", "farm"]
@@ -21,7 +22,8 @@ NEEDS_ROS = (
 )
 Command = Callable[..., None]
 FILE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
+FOLDER, TABLE = Output(folder=True), Output()
+PICTURE, FILM = Output(".png", ".jpg", ".jpeg", ".pdf"), Output(".gif")
 SEED = click.IntRange(0, 2**31 - 1)
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
@@ -72,7 +74,7 @@ def cli() -> None:
 @cli.command()
 @click.argument("stack", type=one_of(DEMOS))
 @stack_options(*DEMOS)
-@click.option("--gif", type=FILE, help="Also record the run.")
+@click.option("--gif", type=FILM, help="Also record the run.")
 @as_json
 def demo(stack: str, params: str, gif: Path | None, as_json: bool, **options: Any) -> None:
     """A scripted run over ROS that ends by itself."""
@@ -120,7 +122,7 @@ def preflight(params: str, namespace: str, wait: float, as_json: bool, **options
 @click.option(
     "--params", type=FILE, metavar="YAML", help="Planner settings, as 'key: value' lines."
 )
-@click.option("--plot", type=FILE, metavar="PNG", help="Draw the values and the path.")
+@click.option("--plot", type=PICTURE, metavar="PNG", help="Draw the values and the path.")
 @as_json
 def plan(as_json: bool, **options: Any) -> None:
     """Plan once on a ROS map or a Moving AI map."""
@@ -134,8 +136,10 @@ def plan(as_json: bool, **options: Any) -> None:
 @click.option("--algo", help="dqn, ddqn, dueling, a2c, sa2c or a3c.  [default: the task's best]")
 @click.option("--out", type=FOLDER, required=True, help="Folder for policy.onnx and the logs.")
 @click.option("--config", type=FILE, metavar="YAML", help="Settings of the learner or the task.")
-@click.option("--seed", type=SEED, default=0, help="The same seed gives the same policy.")
-@click.option("--resume", is_flag=True, help="Carry on from the folder's checkpoint.")
+@click.option("--seed", type=SEED, help="The same seed gives the same policy.  [default: 0]")
+@click.option(
+    "--resume", is_flag=True, help="Carry on from the folder's checkpoint, with its settings."
+)
 @click.option("--device", default="cpu", help="A torch device, such as cuda.")
 @as_json
 def train(as_json: bool, **options: Any) -> None:
@@ -161,9 +165,9 @@ def train(as_json: bool, **options: Any) -> None:
 )
 @click.option("--seed", type=SEED, default=0, help="Which ones.")
 @click.option("--config", type=FILE, metavar="YAML", help="The task's settings.")
-@click.option("--trace", type=FILE, metavar="CSV", help="Write one controller's states.")
-@click.option("--plot", type=FILE, metavar="PNG", help="Draw the runs.")
-@click.option("--gif", type=FILE, help="Record the first run.")
+@click.option("--trace", type=TABLE, metavar="CSV", help="Write one controller's states.")
+@click.option("--plot", type=PICTURE, metavar="PNG", help="Draw the runs.")
+@click.option("--gif", type=FILM, help="Record the first run.")
 @as_json
 def evaluate(task: str, as_json: bool, **options: Any) -> None:
     """Score controllers side by side, without ROS."""

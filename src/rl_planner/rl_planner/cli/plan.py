@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rl_common.files import read_yaml
 from rl_common.geometry import Point, distances_along, invert, place
-from rl_common.maps import load_map
+from rl_common.maps import load_map, protect_map
+from rl_common.settings_files import read_settings
 from rl_planner.evaluation.request import Outcome
 from rl_planner.planning.errors import PlanningError
 from rl_planner.planning.plan import Plan
@@ -27,11 +27,12 @@ def plan_once(
     plot: Path | None,
 ) -> Outcome:
     # A survey pays off only over many goals.
-    values = {"survey": False, **(read_yaml(params) if params else {})}
+    values = {"survey": False, **(read_settings(params) if params else {})}
     settings = dict(PlannerSettings.parse(values, params))
     if radius is not None:
         settings["robot_radius"] = PlannerSettings.check("robot_radius", radius, "--radius")
     planner = QPlanner(load_map(map_file), **settings)
+    protect_map(map_file, plot)
     warm_up(planner.settings.method, thorough=False)
     began = time.perf_counter()
     try:

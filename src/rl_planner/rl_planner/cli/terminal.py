@@ -4,12 +4,15 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from rl_planner.evaluation.pictures import MAX_FRAMES, save_gif
+from rl_planner.evaluation.pictures import Film
+
+PERIOD, SIZE = 0.15, 480  # seconds, pixels
 
 
 class Screen:
@@ -18,8 +21,7 @@ class Screen:
     def __init__(self, gif: Path | None, quiet: bool) -> None:
         self._gif, self._quiet = gif, quiet
         self.live = not quiet and sys.stdout.isatty()
-        self._frames: list[Image.Image] = []
-        self._period, self._due = 0.15, 0.0
+        self._film, self._due = Film(PERIOD), 0.0
         self._height, self._caption = 0, ""
 
     @property
@@ -35,18 +37,15 @@ class Screen:
         """`draw` gives the scene at a size in pixels; it is called when a frame is due."""
         if not self.wants_pictures or (time.monotonic() < self._due and not last):
             return
-        self._due = time.monotonic() + self._period
-        frame = draw(480)
+        self._due, frame = time.monotonic() + PERIOD, cache(lambda: draw(SIZE))
         if self._gif:
-            self._frames.append(frame)
-            if len(self._frames) > 2 * MAX_FRAMES:
-                self._frames, self._period = self._frames[::2], self._period * 2
+            self._film.offer(frame, last)
         if self.live:
-            self._paint(frame)
+            self._paint(frame())
 
     def close(self) -> None:
-        if self._gif and self._frames:
-            save_gif(self._gif, self._frames, self._period)
+        if self._gif and self._due:
+            self._film.save(self._gif)
 
     def _paint(self, frame: Image.Image) -> None:
         columns, lines = shutil.get_terminal_size()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rl_common.files import read_settings
+from rl_common.settings_files import read_settings
 from rl_planner.evaluation.request import Outcome
 from rl_planner.learning.job import plan_job
 
@@ -12,7 +12,7 @@ def run_training(
     algo: str | None,
     out: Path,
     config: Path | None,
-    seed: int,
+    seed: int | None,
     resume: bool,
     device: str,
 ) -> Outcome | None:

@@ -16,6 +16,7 @@ from rl_sim.vessel.lookout import FAR_HORIZON, NEAR_HORIZON, assess
 from rl_sim.vessel.own_ship import DECISION, ROUTE, STEP, TURNS
 from rl_sim.vessel.plant import ground_velocity
 from rl_sim.vessel.scenarios import MAX_WAYPOINTS
+from rl_sim.vessel.trials import seaworthy
 
 MAX_TRACKED = 2000
 REPORT_BOUNDS = (1e8, 1e8, 200, 200, 1e4, 1e4)  # of all but its time
@@ -60,7 +61,7 @@ class Decision(NamedTuple):
 
 class Watch:
     def __init__(self, avoider: Avoider, shape: str, length: float, speed: float) -> None:
-        self.avoider, self._shape = avoider, hull.load(shape)
+        self.avoider, self._shape = avoider, seaworthy(shape)
         self._owns, self._routes = records(own_ship.OWN, 1), np.zeros((1, MAX_WAYPOINTS, 3))
         self.own: Record = self._owns[0]
         self._observation = np.zeros((1, len(INTERFACE.inputs)), np.float32)
@@ -101,7 +102,7 @@ class Watch:
         if known is None and len(self._reports) >= MAX_TRACKED:
             raise InputError(f"more than {MAX_TRACKED:,} targets")
         if known is None or math.dist(known[3:5], report[3:5]) > 1:
-            self._due = min(self._due, self._due - DECISION + STEP)  # news does not wait a minute
+            self._due -= DECISION - STEP  # news does not wait a minute
         if known is None or report.time >= known.time:
             self._reports[number] = report
 

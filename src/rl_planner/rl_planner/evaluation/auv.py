@@ -1,5 +1,6 @@
 """Roll controllers on identical runs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from rl_sim.auv import drawing
 from rl_sim.auv.agent import PERIOD
 from rl_sim.auv.dive import STEPS, HullChoice
 from rl_sim.auv.plant import ROLL, P
-from rl_sim.auv.task import NOMINAL_STARTS, RollTask, scenario_task
+from rl_sim.auv.task import NOMINAL_STARTS, RollTask, ScenarioTask
 from rl_sim.task import EVALUATION, TERMINATED
 
 SCENARIOS = ("nominal", "randomised")
@@ -64,8 +65,8 @@ def run_set(
     seed: tuple[int, int],
     hull: str = "remus100",
 ) -> Runs:
-    worlds = range(len(NOMINAL_STARTS) if scenarios == "nominal" else count)
-    task = scenario_task(scenarios, worlds, seed, hull)
+    task = ScenarioTask(scenarios, hull, len(NOMINAL_STARTS) if scenarios == "nominal" else count)
+    task.begin(seed)
     return fly(task, make(task.dives.hull, task.count))
 
 
@@ -83,9 +84,7 @@ def run_named(
 def score(runs: Runs) -> dict[str, Any]:
     rolls, commands = np.degrees(runs.rolls), np.degrees(runs.commands)
     outside = ~(np.abs(rolls) <= SETTLED_DEG)
-    settling = (outside * np.arange(1, STEPS + 1)[:, None]).max(0) * PERIOD + PERIOD * outside.any(
-        0
-    )
+    settling = (outside * np.arange(2, STEPS + 2)[:, None]).max(0) * PERIOD
     whole = ~runs.terminated
     result = {
         "episodes": len(whole),
@@ -139,9 +138,13 @@ def evaluate(request: Request) -> Outcome:
     if request.plot:
         plot(request.plot, results, SHOWN if scenarios == "nominal" else [*range(min(count, 3))])
     if request.gif:
-        steps = range(0, int(np.isfinite(runs.rolls[:, 0]).sum()) or 1, 4)
-        frames = [drawing.picture(runs.first[i], runs.first[:i, ROLL].tolist()) for i in steps]
-        save_gif(request.gif, frames, 4 * PERIOD)
+        states = runs.first[: int(np.isfinite(runs.rolls[:, 0]).sum()) or 1]
+        save_gif(
+            request.gif,
+            math.ceil(len(states) / 4),
+            lambda i: drawing.picture(states[4 * i], states[: 4 * i, ROLL].tolist()),
+            4 * PERIOD,
+        )
     failed = len(names) == 1 and runs.terminated.any()
     scores = {name: score(runs) for name, runs in results.items()}
     return comparison("auv", scenarios, scores, "roll left its limits" * bool(failed))

@@ -13,6 +13,7 @@ from rl_sim.vessel.agent import VISIBLE
 from rl_sim.vessel.encounter import GIVE_WAY, HEAD_ON, OVERTAKING, STAND_ON, TARGET
 from rl_sim.vessel.lookout import NEAR_HORIZON, RISK_ENDS
 from rl_sim.vessel.own_ship import DECISION, PARALLEL, STEP
+from rl_sim.vessel.traffic import least_clearance
 
 NOTICEABLE = math.radians(2)
 EARLY = 360.0  # seconds from the start of the duty, in which the turn must reach 30°
@@ -49,11 +50,7 @@ class Voyage:
 
     def clearance(self) -> float:
         """The least distance from any target or from the line ahead of it."""
-        offset, velocity = self.own[:, :2] - self.targets[..., :2], self.targets[..., 2:]
-        speed = np.linalg.norm(velocity, axis=-1, keepdims=True)
-        bow = velocity / np.maximum(speed, 1e-9) * (speed > encounter.UNDER_WAY)
-        ahead = np.clip((offset * bow).sum(-1, keepdims=True), 0, encounter.BOW_LINE)
-        return float(np.linalg.norm(offset - ahead * bow, axis=-1).min(initial=math.inf))
+        return least_clearance(self.own, self.targets)
 
     def passed(self) -> bool:
         return self.arrived and not self.missed and self.clearance() >= encounter.CLEARANCE

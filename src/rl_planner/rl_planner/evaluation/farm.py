@@ -24,7 +24,7 @@ from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
 from rl_planner.stacks import config_file
 from rl_sim.farm import drawing, lanes, plant
-from rl_sim.farm.agent import PERIOD, AgentSettings
+from rl_sim.farm.agent import PERIOD, AgentSettings, action_of, command_of
 from rl_sim.farm.field import VARIANTS, FieldSettings, as_grid
 from rl_sim.farm.task import FarmSettings, FarmTask
 from rl_sim.task import EVALUATION, SUCCEEDED, TERMINATED
@@ -87,17 +87,16 @@ class Crew:
         return routes
 
     def actions(self, running: Array) -> Array:
-        task, tops = self._task, np.array([plant.MAX_SPEED / 2, plant.MAX_TURN_RATE])
+        task = self._task
         actions = np.zeros((task.count, 2))
         if self._policy:
             actions = np.nan_to_num(self._policy(task.observations).astype(np.float64), nan=-1.0)
             if task.interface.discrete:
                 return actions.argmax(1)
-        commands = np.add(actions.clip(-1, 1), (1, 0)) * tops
         for i in np.flatnonzero(running).tolist() if self._guarded or not self._policy else ():
-            command = Command(*commands[i].tolist()) if self._policy else self._classical(i)
-            commands[i] = self._through_guard(i, command) if self._guarded else command
-        return commands / tops - (1, 0)
+            command = Command(*command_of(actions[i])) if self._policy else self._classical(i)
+            actions[i] = action_of(*(self._through_guard(i, command) if self._guarded else command))
+        return actions
 
     def _classical(self, i: int) -> Command:
         driver = self._task.trips[i].driver
@@ -201,8 +200,8 @@ def evaluate(request: Request) -> Outcome:
     if request.plot:
         plot(request.plot, results)
     if request.gif:
-        steps = [*range(1, len(trips[0].poses), 3), len(trips[0].poses)]
-        save_gif(request.gif, [_picture(trips[0], step) for step in steps], PERIOD / 2)
+        frames = len(trips[0].poses) // 3 + 2
+        save_gif(request.gif, frames, lambda i: _picture(trips[0], 3 * i + 1), PERIOD / 2)
     failed = len(names) == 1 and not all(trip.arrived for trip in trips)
     scores = {name: score(runs) for name, runs in results.items()}
     return comparison("farm", scenarios, scores, "not every trip arrived" * failed)

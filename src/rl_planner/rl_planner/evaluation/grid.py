@@ -12,6 +12,7 @@ from rl_common.geometry import Array
 from rl_common.maps import load_map
 from rl_common.settings import setting
 from rl_planner.control.controllers import open_policy
+from rl_planner.evaluation.pictures import Film
 from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
 from rl_planner.planning.planner import QPlanner
@@ -26,8 +27,9 @@ SCENARIOS = ("random", "dropped", "lifted", "cliff")
 EVALUATION_STREAM = 7  # keeps these worlds apart from any that a plain seed gives
 CHANGE_AFTER = 2  # moves
 
-# Given the world, which may have changed, and the agent's tile: an action.
-Controller = Callable[[World, int], int]
+CANDIDATES = 100  # obstacles tried for a change, as each costs a search of the whole world
+# Given the agent's tile, and whether its world has just changed: an action.
+Controller = Callable[[int, bool], int]
 
 
 class RealTimeSettings(TabularSettings):
@@ -49,10 +51,9 @@ class Tabular:
         self.table, self._settings = QTable(world, settings), settings
         self._seen = world.tiles.copy()
 
-    def __call__(self, world: World, tile: int) -> int:
-        if self._settings.optimistic and (world.tiles > self._seen).any():
+    def __call__(self, tile: int, changed: bool) -> int:
+        if changed and self._settings.optimistic and (self.table.world.tiles > self._seen).any():
             self.table.reset()  # a lifted obstacle leaves values too low to be tried again
-        self._seen[:] = world.tiles
         self.table.begin_at(tile)
         self.table.learn(self._settings.steps_per_move)
         return int(self.table.q[tile].argmax())
@@ -60,10 +61,12 @@ class Tabular:
 
 class Sweeping:
     def __init__(self, world: World) -> None:
-        self._planner = QPlanner(world.grid(), moves=4, survey=False)
+        self._world, self._planner = world, QPlanner(world.grid(), moves=4, survey=False)
 
-    def __call__(self, world: World, tile: int) -> int:
-        self._planner.replace(world.grid())
+    def __call__(self, tile: int, changed: bool) -> int:
+        world = self._world
+        if changed:
+            self._planner.replace(world.grid())
         here, there = self._planner.plan(*(world.cells([tile, world.goal]) + 0.5)).cells[:2]
         return list(zip(MOVE_X, MOVE_Y, strict=True)).index(tuple(there - here))
 
@@ -78,7 +81,7 @@ def make_controller(name: str, settings: RealTimeSettings) -> Callable[[World], 
 
     def fitted(world: World) -> Controller:
         policy.require(interface(observe(world, world.start).shape, GridSettings()))
-        return lambda world, tile: int(policy(observe(world, tile)[None]).argmax())
+        return lambda tile, _: int(policy(observe(world, tile)[None]).argmax())
 
     return fitted
 
@@ -94,11 +97,17 @@ def _change(world: World, tile: int, kind: str) -> None:
     if kind == "dropped":
         on_route = (from_here > 0) & (to_goal > 0) & (from_here + to_goal == to_goal[tile])
         candidates, before, after, sign = np.flatnonzero(on_route), FLOOR, OBSTACLE, 1
+        # The narrower the band of shortest ways at a cell, the likelier that it lengthens them.
+        unlikely = np.bincount(from_here[candidates])[from_here[candidates]]
     else:
         candidates = np.flatnonzero(np.pad(world.obstacles(), 1))
         before, after, sign = OBSTACLE, FLOOR, -1
+        sides = candidates[:, None] + (1, -1, stride, -stride)
+        unlikely = np.add(
+            *(np.where(d[sides] < 0, tiles.size, d[sides]).min(1) for d in (from_here, to_goal))
+        )
     scores = {}
-    for candidate in candidates:
+    for candidate in np.sort(candidates[np.argsort(unlikely, kind="stable")[:CANDIDATES]]):
         tiles[candidate] = after
         if (length := _shortest(world, tile)) >= 0:
             scores[candidate] = sign * length
@@ -117,12 +126,12 @@ def run_trip(
     tile = world.start
     trip = Trip(_shortest(world, tile), [tile])
     while tile != world.goal and len(trip.tiles) <= 3 * trip.optimum + 20:
-        if change and len(trip.tiles) == CHANGE_AFTER + 1:
+        if changed := bool(change) and len(trip.tiles) == CHANGE_AFTER + 1:
             before = _shortest(world, tile)
             _change(world, tile, change)
             trip.optimum += _shortest(world, tile) - before
         began = time.perf_counter()
-        action = controller(world, tile)
+        action = controller(tile, changed)
         trip.seconds += time.perf_counter() - began
         tile = move(*world, DENSE, tile, action)[0]
         trip.tiles.append(tile)
@@ -158,16 +167,15 @@ def _score(trips: list[Trip]) -> dict[str, Any]:
     }
 
 
-def _film(world: World, controller: Controller, change: str) -> list[Any]:
-    frames = []
-
-    def watch(trip: Trip) -> None:
+def _film(request: Request, world: World, controller: Controller, change: str) -> None:
+    def picture(trip: Trip) -> Any:
         cells = world.cells([*trip.tiles, world.goal])
         scene = drawing.Scene(world.grid().data, cells[-2], cells[-1], trail=cells[:-1])
-        frames.append(drawing.picture(scene))
+        return drawing.picture(scene)
 
-    watch(run_trip(world, controller, change, watch))
-    return frames
+    film = Film(0.25)
+    watch = (lambda trip: film.offer(lambda: picture(trip))) if request.gif else None
+    request.save_film(film, picture(run_trip(world, controller, change, watch)))
 
 
 def evaluate(request: Request) -> Outcome:
@@ -192,5 +200,5 @@ def evaluate(request: Request) -> Outcome:
         write_csv(request.trace, ["episode", "t", "x", "y"], rows)
     if request.gif or request.plot:
         world = next(worlds(scenarios, 1, request.seed, settings))
-        request.save_film(_film(world, make_controller(names[0], settings)(world), change), 0.25)
+        _film(request, world, make_controller(names[0], settings)(world), change)
     return comparison("grid", scenarios, scores, failure)

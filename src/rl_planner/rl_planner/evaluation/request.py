@@ -1,5 +1,6 @@
 """What a command asks of a task, and what it gets back."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any, TypeVar
 from PIL import Image
 
 from rl_common.errors import InputError
-from rl_common.files import read_settings, write_text
+from rl_common.files import write_text
+from rl_common.maps import protect_map
 from rl_common.settings import Settings, unknown_name
+from rl_common.settings_files import read_settings
 from rl_planner.control.controllers import controller_name
-from rl_planner.evaluation.pictures import save_gif, save_image
+from rl_planner.evaluation.pictures import Film, save_image
 from rl_planner.evaluation.tables import markdown
 
 S = TypeVar("S", bound=Settings)
@@ -53,19 +56,21 @@ class Request:
             raise InputError(f"--episodes: at most {limit:,} for this task")
         return self.episodes or default
 
-    def save_film(self, frames: Sequence[Image.Image], period: float) -> None:
-        """All frames as the GIF, and the last as the plot."""
+    def save_film(self, film: Film, ending: Image.Image) -> None:
+        """The film as the GIF, and its ending as the plot."""
         if self.gif:
-            save_gif(self.gif, frames, period)
+            film.offer(lambda: ending, last=True)
+            film.save(self.gif)
         if self.plot:
-            save_image(self.plot, frames[-1])
+            save_image(self.plot, ending)
 
     def scenario_set(self, names: Sequence[str], files: bool = False) -> str:
         """The first of `names` is the default."""
         name = self.scenarios or names[0]
         if name.lower() in names:
             return name.lower()
-        if files and Path(name).exists():
+        if files and os.path.exists(name):
+            protect_map(Path(name), self.plot, self.gif, self.trace)
             return name
         kind = "file or scenario set" if files else "scenario set"
         raise InputError(f"--scenarios: {unknown_name(kind, name, names)}")

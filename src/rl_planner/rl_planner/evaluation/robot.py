@@ -18,6 +18,7 @@ from rl_planner.driving.guard import Guard, GuardSettings
 from rl_planner.driving.live_planner import LivePlanner, LiveSettings
 from rl_planner.driving.pilot import Pilot, PilotSettings
 from rl_planner.driving.router import Router
+from rl_planner.evaluation.pictures import Film
 from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
 from rl_sim.robot import drawing
@@ -27,7 +28,7 @@ from rl_sim.robot.world import ClutterSettings, World, cluttered, office
 CONTROLLERS = ("learning", "fixed")
 PERIOD, TICKS_PER_SCAN = 0.05, 2
 TIME_LIMIT = 1800.0
-GOALS_PER_WORLD = 10
+GOALS_PER_WORLD, MAX_GOALS = 10, 5000
 
 
 class DriveSettings(LiveSettings, PilotSettings, GuardSettings, PlantSettings, ClutterSettings):
@@ -122,7 +123,7 @@ def evaluate(request: Request) -> Outcome:
     scores = {}
     for name in names:
         chosen = settings.model_copy(update={"learn": settings.learn and name == "learning"})
-        runs = journeys(grid, chosen, request.episodes or 10, request.seed)
+        runs = journeys(grid, chosen, request.count(10, MAX_GOALS), request.seed)
         trips = [drive.go(goal) for drive, goal in runs]
         scores[name] = score(trips)
     if request.trace:
@@ -133,13 +134,12 @@ def evaluate(request: Request) -> Outcome:
         )
         write_csv(request.trace, ["episode", "t", "x", "y", "yaw"], rows)
     if request.gif or request.plot:
-        (drive, goal), frames = next(journeys(grid, chosen, 1, request.seed)), []
+        (drive, goal), film = next(journeys(grid, chosen, 1, request.seed)), Film(0.1)
 
-        def film(poses: list[Pose]) -> None:
-            if len(poses) % 20 == 2:
-                frames.append(drive.picture(poses))
+        def watch(poses: list[Pose]) -> None:
+            if request.gif and len(poses) % 20 == 2:
+                film.offer(lambda: drive.picture(poses))
 
-        drive.go(goal, watch=film)
-        request.save_film(frames, 0.1)
+        request.save_film(film, drive.picture(drive.go(goal, watch=watch).poses))
     failed = len(names) == 1 and any(trip.failure for trip in trips)
     return comparison("robot", scenarios, scores, "not every goal was reached" * failed)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,11 @@ from rl_common.geometry import Array
 from rl_common.settings import setting
 from rl_planner.control.avoidance import ACCEPTED, CONTROLLERS, NONE_SAFE, VETOED, Avoider
 from rl_planner.evaluation.colregs import RULES, Voyage, conduct
-from rl_planner.evaluation.pictures import figure, literal, save_gif
+from rl_planner.evaluation.pictures import Film, figure, literal
 from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
 from rl_sim.task import EVALUATION
-from rl_sim.vessel import drawing
+from rl_sim.vessel import drawing, traffic
 from rl_sim.vessel.encounter import CLEARANCE
 from rl_sim.vessel.hull import MILE
 from rl_sim.vessel.own_ship import ROUTE, STEP
@@ -31,17 +31,9 @@ class EvaluationSettings(SeaSettings):
     safety_check: bool = setting(True, "Put a policy behind the safety check.")
 
 
-def _target_tracks(legs: Array, times: Array) -> Array:
-    leg = legs[np.searchsorted(legs["time"], times, "right") - 1]
-    north, east = (
-        leg[axis] + leg[f"v_{axis}"] * (times - leg["time"]) for axis in ("north", "east")
-    )
-    return np.column_stack((north, east, leg["v_north"], leg["v_east"]))
-
-
 def sail_all(
     task: VesselTask, avoider: Avoider, watch: Callable[[Array], None] | None = None
-) -> list[Voyage]:
+) -> Iterator[Voyage]:
     """`watch` gets the first voyage's last minute of track, until that voyage ends."""
     fleet, wakes, decisions = task.voyages, [], []
     owns, targets = fleet.owns, fleet.targets
@@ -62,64 +54,65 @@ def sail_all(
         ending = (task.status > 0) & (ends == 0)
         ends[ending], finals[ending] = len(decisions), owns[ending]
     chosen: Array = np.array(decisions)
-    tracks, voyages = np.concatenate(wakes, axis=1), []
+    tracks = np.concatenate(wakes, axis=1)
     for i, own in enumerate(finals):
         track, present = tracks[i, : round(own.time / STEP)].copy(), targets[i]["present"]
-        others = [_target_tracks(legs, track[:, 4]) for legs in fleet.legs[i][present]]
-        voyages.append(
-            Voyage(
-                fleet.scenarios[i].name if fleet.scenarios else "",
-                fleet.routes[i, : own.waypoints, :2],
-                track,
-                np.array(others).reshape(-1, len(track), 4),
-                np.append(own.hull.length, targets[i]["length"][present]),
-                roles[i][present],
-                onsets[i][present],
-                bool(own.arrived),
-                bool(own.missed),
-                *chosen[: ends[i], :, i].T,
-            )
+        others = [traffic.track(legs, track[:, 4]) for legs in fleet.legs[i][present]]
+        yield Voyage(
+            fleet.scenarios[i].name if fleet.scenarios else "",
+            fleet.routes[i, : own.waypoints, :2],
+            track,
+            np.array(others).reshape(-1, len(track), 4),
+            np.append(own.hull.length, targets[i]["length"][present]),
+            roles[i][present],
+            onsets[i][present],
+            bool(own.arrived),
+            bool(own.missed),
+            *chosen[: ends[i], :, i].T,
         )
-    return voyages
 
 
 def run_set(
     avoider: Avoider, scenarios: str, count: int = MAX_EPISODES, seed: int = 0, **sea: Any
-) -> list[Voyage]:
+) -> Iterator[Voyage]:
     chosen = ScenarioSet(scenarios, sea)
     worlds = range(min(count, len(chosen.fixed) or count))
     batches = (chosen.task(worlds[i : i + BATCH], (seed, EVALUATION)) for i in worlds[::BATCH])
-    return [voyage for task in batches for voyage in sail_all(task, avoider)]
+    return (voyage for task in batches for voyage in sail_all(task, avoider))
 
 
-def score(voyages: list[Voyage]) -> dict[str, Any]:
-    marks = defaultdict(list)
+def score(voyages: Iterable[Voyage]) -> dict[str, Any]:
+    marks, facts, verdicts = defaultdict(list), [], np.zeros(NONE_SAFE + 1, int)
     for voyage in voyages:
         for rule, kept in conduct(voyage):
             marks[rule].append(kept)
-    verdicts = np.concatenate([voyage.verdicts for voyage in voyages])
-    nearest = np.array([voyage.nearest() for voyage in voyages])
-    changes = [np.count_nonzero(np.diff(voyage.actions, prepend=ROUTE)) for voyage in voyages]
+        verdicts += np.bincount(voyage.verdicts, minlength=len(verdicts))
+        changes = np.count_nonzero(np.diff(voyage.actions, prepend=ROUTE))
+        outcome = voyage.passed(), voyage.arrived, voyage.touched()
+        facts.append(
+            (*outcome, voyage.nearest(), voyage.clearance(), voyage.extra_distance(), changes)
+        )
+    passed, arrived, touched, nearest, clearance, extra, turns = np.array(facts, float).T
     return {
-        "voyages": len(voyages),
-        "passed, %": percent_of([voyage.passed() for voyage in voyages]),
-        "arrived": sum(voyage.arrived for voyage in voyages),
+        "voyages": len(facts),
+        "passed, %": percent_of(passed),
+        "arrived": int(arrived.sum()),
         "kept 0.5 NM from every ship": int((nearest >= CLEARANCE).sum()),
-        "and from its bow line": sum(voyage.clearance() >= CLEARANCE for voyage in voyages),
+        "and from its bow line": int((clearance >= CLEARANCE).sum()),
         "closest, m": float(nearest.min()),
-        "hull contacts": sum(voyage.touched() for voyage in voyages),
-        "extra distance, %": mean_of([100 * v.extra_distance() for v in voyages if v.arrived]),
-        "course changes, median": float(np.median(changes)),
+        "hull contacts": int(touched.sum()),
+        "extra distance, %": mean_of(100 * extra[arrived > 0]),
+        "course changes, median": float(np.median(turns)),
         "vetoes, % of decisions at risk": 100
-        * float((verdicts >= VETOED).sum() / max((verdicts >= ACCEPTED).sum(), 1)),
-        "alarms": int((verdicts == NONE_SAFE).sum()),
+        * float(verdicts[VETOED:].sum() / max(verdicts[ACCEPTED:].sum(), 1)),
+        "alarms": int(verdicts[NONE_SAFE]),
         **{text: percent_of(marks[rule]) for rule, text in RULES.items() if marks[rule]},
     }
 
 
 def plot(path: Path, results: dict[str, list[Voyage]]) -> None:
     """Dots mark each ten minutes."""
-    voyages = next(iter(results.values()))[:MAX_PLOTS]
+    voyages = next(iter(results.values()))
     columns, marks = min(len(voyages), 6), {"marker": ".", "markevery": (119, 120), "linewidth": 1}
     with figure(
         path, -(-len(voyages) // columns), columns, (2.5, 2.7) if columns > 3 else (4.2, 4.8)
@@ -146,7 +139,7 @@ def plot(path: Path, results: dict[str, list[Voyage]]) -> None:
         )
 
 
-def _trace(voyages: list[Voyage]) -> Iterator[tuple[float, ...]]:
+def _trace(voyages: Iterable[Voyage]) -> Iterator[tuple[float, ...]]:
     for episode, voyage in enumerate(voyages):
         yaws = np.arctan2(np.cos(voyage.own[:, 2]), np.sin(voyage.own[:, 2]))
         for step, (north, east, _, _, time) in enumerate(voyage.own.tolist()):
@@ -157,17 +150,16 @@ def _trace(voyages: list[Voyage]) -> Iterator[tuple[float, ...]]:
                 yield episode, time, ship, east, north, math.atan2(v_north, v_east)
 
 
-def _film(task: VesselTask, avoider: Avoider) -> list[Any]:
-    fleet, frames, trail = task.voyages, [], [task.voyages.routes[0, :1, :2]]
+def _film(task: VesselTask, avoider: Avoider) -> Film:
+    fleet, film, trail = task.voyages, Film(0.12), [task.voyages.routes[0, :1, :2]]
 
     def watch(wake: Array) -> None:
         trail.append(wake[:, :2])
-        frames.append(
-            drawing.picture(fleet.owns[0], fleet.routes[0], fleet.targets[0], np.vstack(trail))
-        )
+        first = fleet.owns[0], fleet.routes[0], fleet.targets[0]
+        film.offer(lambda: drawing.picture(*first, np.vstack(trail)))
 
-    sail_all(task, avoider, watch)
-    return frames
+    next(sail_all(task, avoider, watch))
+    return film
 
 
 def evaluate(request: Request) -> Outcome:
@@ -175,15 +167,19 @@ def evaluate(request: Request) -> Outcome:
     scenarios, sea = request.scenarios or "imazu", settings.only(SeaSettings)
     count = request.count(200 if scenarios.lower() in DRAWN else MAX_EPISODES, MAX_EPISODES)
     avoiders = {name: Avoider(name, settings.safety_check) for name in names}
-    results = {n: run_set(avoiders[n], scenarios, count, request.seed, **sea) for n in names}
-    voyages = results[names[0]]
+
+    def sail(name: str, most: int = count) -> Iterator[Voyage]:
+        """Afresh for each use, as the tracks of a large set would not fit in memory."""
+        return run_set(avoiders[name], scenarios, min(count, most), request.seed, **sea)
+
+    scores = {name: score(sail(name)) for name in names}
     if request.trace:
-        write_csv(request.trace, ["episode", "t", "ship", "x", "y", "yaw"], _trace(voyages))
+        write_csv(request.trace, ["episode", "t", "ship", "x", "y", "yaw"], _trace(sail(names[0])))
     if request.plot:
-        plot(request.plot, results)
+        plot(request.plot, {name: list(sail(name, MAX_PLOTS)) for name in names})
     if request.gif:
         first = ScenarioSet(scenarios, sea).task(range(1), (request.seed, EVALUATION))
-        save_gif(request.gif, _film(first, avoiders[names[0]]), 0.12)
-    failed = len(names) == 1 and any(v.touched() or not v.arrived for v in voyages)
-    scores = {name: score(runs) for name, runs in results.items()}
+        _film(first, avoiders[names[0]]).save(request.gif)
+    only = scores[names[0]]
+    failed = len(names) == 1 and bool(only["hull contacts"] or only["arrived"] < only["voyages"])
     return comparison("vessel", scenarios, scores, "a voyage did not arrive, or hulls met" * failed)

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from rl_common.files import write_bytes
 from rl_planner.control.avoidance import Avoider
 from rl_planner.evaluation import vessel
+from rl_planner.evaluation.colregs import Voyage
 from rl_planner.evaluation.request import Outcome, report
 from rl_planner.evaluation.tables import mean_of, percent_of
 from rl_planner.learning.export import serialise
@@ -24,7 +25,7 @@ QUICK = {"steps": 20_000, "replay": 20_000, "evaluation_episodes": 20}
 def reproduce(out: Path, quick: bool) -> Outcome:
     rows, tracks = [], {}
     for weight in tqdm(WEIGHTS, "λ", leave=False, disable=None):
-        successes, voyages = [], []
+        successes, voyages = [], list[Voyage]()
         for seed in range(1 if quick else 3):
             changes = {"configuration": "paper", "weight": weight, "evaluations": 1}
             job, policy = (
@@ -39,7 +40,9 @@ def reproduce(out: Path, quick: bool) -> Outcome:
                 avoider, "random", 10 if quick else 200, configuration="paper"
             )
             if seed == 0:
-                tracks[f"λ = {weight}"] = vessel.run_set(avoider, "imazu", 2, configuration="paper")
+                tracks[f"λ = {weight}"] = list(
+                    vessel.run_set(avoider, "imazu", 2, configuration="paper")
+                )
         offsets = [voyage.own[np.abs(voyage.own[:, 1]).argmax(), 1] for voyage in voyages]
         slowest = [np.hypot(*np.diff(v.own[:, :2], axis=0).T).min() / STEP / KNOT for v in voyages]
         rows.append(

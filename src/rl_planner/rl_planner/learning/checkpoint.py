@@ -3,11 +3,13 @@
 import io
 import json
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, NonNegativeInt
 
 from rl_common.errors import InputError
 from rl_common.files import atomic_path
@@ -15,6 +17,24 @@ from rl_planner.learning.learner import State
 
 FORMAT = 1
 MAX_BYTES = 9 * 1024**3
+
+
+class _Job(BaseModel, extra="allow"):
+    environment: str
+    algorithm: str
+    seed: NonNegativeInt
+
+
+class _Row(BaseModel, extra="allow"):
+    __pydantic_extra__: dict[str, float]
+    steps: int
+    seconds: float
+    evaluation_return: float
+
+
+class _About(BaseModel):
+    job: _Job
+    log: list[_Row]
 
 
 @dataclass
@@ -28,8 +48,11 @@ class Checkpoint:
         text = json.dumps({"format": FORMAT, "job": self.job, "log": self.log}).encode()
         blobs = {"about": text, "best_policy": self.best_policy}
         arrays: Any = {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()}
-        with atomic_path(file) as scratch:
-            np.savez(scratch, **(arrays | self.learner))
+        # Not `np.savez`, which in NumPy 1.26 leaves the archive open when the disk is full.
+        with atomic_path(file) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            for name, array in (arrays | self.learner).items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.save(entry, array, allow_pickle=False)
 
     @classmethod
     def parse(cls, content: bytes, file: Path) -> "Checkpoint":
@@ -40,6 +63,7 @@ class Checkpoint:
                 arrays = dict(archive)
             about = json.loads(arrays.pop("about").tobytes())
             if about["format"] == FORMAT:
+                _About.model_validate(about, strict=True)
                 return cls(about["job"], about["log"], arrays.pop("best_policy").tobytes(), arrays)
         except (
             ValueError,
@@ -49,6 +73,7 @@ class Checkpoint:
             EOFError,
             RuntimeError,
             zipfile.BadZipFile,
+            zlib.error,
         ):
             raise InputError(f"{file}: damaged, or not a checkpoint") from None
         raise InputError(

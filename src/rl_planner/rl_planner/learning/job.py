@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from rl_common.errors import InputError
 from rl_common.files import read_yaml
-from rl_common.settings import Settings, unknown_name
+from rl_common.settings import Settings, lowered, unknown_name
 from rl_planner.learning.settings import ALGORITHMS, LearnerSettings, ValueSettings
 from rl_sim.grid.env import GridSettings
 
@@ -32,6 +32,7 @@ class Job:
     settings: LearnerSettings
     arguments: Mapping[str, Any]  # of the environment
     seed: int = 0
+    stated: frozenset[str] = frozenset()  # what the user chose, by its key in the summary
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -39,8 +40,21 @@ class Job:
             "algorithm": self.algorithm,
             "seed": self.seed,
             **self.settings.model_dump(mode="json"),
-            **self.arguments,
+            **{key: value for key, value in self.arguments.items() if key not in self.settings.env},
         }
+
+    def resuming(self, stored: Mapping[str, Any], source: Path) -> "Job":
+        """The job that a run was started with, whatever today's defaults, for this one's steps."""
+        wanted = self.summary()
+        for key in sorted((self.stated | {"environment"}) - {"steps"}):
+            if stored.get(key, wanted[key]) != wanted[key]:
+                raise InputError(
+                    f"{source} was started with {key} = {stored[key]!r}, not {wanted[key]!r}; "
+                    "only `steps` may change"
+                )
+        values = {**stored, **{key: wanted[key] for key in self.stated}}
+        task, algorithm, seed = (values.pop(key) for key in ("environment", "algorithm", "seed"))
+        return plan_job(task, algorithm, values, seed, source)
 
     def environments(self, count: int) -> VectorEnv[Any, Any, Any]:
         """They reset within the step that ends an episode."""
@@ -67,17 +81,16 @@ def plan_job(
     task: str,
     algorithm: str | None = None,
     changes: Mapping[Any, Any] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     source: object = "settings",
 ) -> Job:
     """The task's tuned defaults, with `changes` to the learner's or the task's settings."""
     environment = _environment(task)
     name = next((key for key, value in ENVIRONMENTS.items() if value == environment), "other")
-    given = {str(key).lower(): value for key, value in (changes or {}).items()}
-    if len(given) < len(changes or {}):
-        raise InputError(f"{source}: a key is given twice, in different letter case")
+    given = lowered(changes or {}, source)
     book = read_yaml(Path(str(resources.files(__package__) / "defaults" / f"{name}.yaml")))
     tuned = book.get(str(given.get("configuration")).lower(), book["default"])
+    stated = {*given, *["algorithm"] * bool(algorithm), *["seed"] * (seed is not None)}
     algorithm = (algorithm or tuned["algorithm"]).lower()
     if algorithm not in ALGORITHMS:
         raise InputError(unknown_name("algorithm", algorithm, ALGORITHMS))
@@ -90,9 +103,8 @@ def plan_job(
         raise InputError(f"{source}: {unknown_name('setting', strange[0], known)}")
     settings = kind.parse({k: v for k, v in values.items() if k in kind.model_fields}, source)
     ours = task_kind.parse({k: v for k, v in values.items() if k not in kind.model_fields}, source)
-    return Job(
-        environment, algorithm, settings, {**ours.model_dump(mode="json"), **settings.env}, seed
-    )
+    arguments = {**ours.model_dump(mode="json"), **settings.env}
+    return Job(environment, algorithm, settings, arguments, seed or 0, frozenset(stated))
 
 
 def _environment(task: str) -> str:

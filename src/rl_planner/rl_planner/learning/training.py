@@ -83,24 +83,22 @@ def _merit(row: Row) -> float:
     return row["evaluation_return"]
 
 
-def _resumed(learner: Learner[Any], folder: RunFolder) -> Checkpoint | None:
-    stored = learner.ranks.rank == 0 and folder.checkpoint.exists()
+def _stored(folder: RunFolder, ranks: Ranks) -> Checkpoint | None:
+    stored = ranks.rank == 0 and folder.checkpoint.exists()
     size = min(folder.checkpoint.stat().st_size, MAX_BYTES) if stored else 0
-    content = learner.ranks.from_first(read_bytes(folder.checkpoint, size) if stored else b"")
-    if not (content or stored):
-        return None
-    checkpoint, wanted = Checkpoint.parse(content, folder.checkpoint), learner.job.summary()
-    for key, value in checkpoint.job.items():
-        if key != "steps" and wanted.get(key) != value:
-            raise InputError(
-                f"{folder.path} was started with {key} = {value!r}, not {wanted.get(key)!r}; "
-                "resume it with the same options (only `steps` may change)"
-            )
+    content = ranks.from_first(read_bytes(folder.checkpoint, size) if stored else b"")
+    return Checkpoint.parse(content, folder.checkpoint) if content or stored else None
+
+
+def _resumed(
+    job: Job, device: str, ranks: Ranks, folder: RunFolder, checkpoint: Checkpoint
+) -> Learner[Any]:
+    learner = make_learner(job.resuming(checkpoint.job, folder.path), device, ranks)
     try:
         learner.restore(checkpoint.learner)
-    except (KeyError, ValueError, RuntimeError):
+    except (KeyError, ValueError, TypeError, RuntimeError):
         raise InputError(f"{folder.checkpoint}: its arrays do not fit its settings") from None
-    return checkpoint
+    return learner
 
 
 def train(job: Job, out: Path, resume: bool = False, device: str = "cpu") -> Row:
@@ -108,10 +106,13 @@ def train(job: Job, out: Path, resume: bool = False, device: str = "cpu") -> Row
     folder = RunFolder(out)
     with ExitStack() as stack:
         ranks = stack.enter_context(joined())
-        learner = stack.enter_context(closing(make_learner(job, device, ranks)))
         if ranks.rank == 0:
             stack.enter_context(folder.held(resume))
-        checkpoint = _resumed(learner, folder) or Checkpoint({}, [], b"", {})
+        if checkpoint := _stored(folder, ranks):
+            learner = _resumed(job, device, ranks, folder, checkpoint)
+        else:
+            learner, checkpoint = make_learner(job, device, ranks), Checkpoint({}, [], b"", {})
+        job = stack.enter_context(closing(learner)).job
         if ranks.rank > 0:
             list(intervals(learner))
             return {}

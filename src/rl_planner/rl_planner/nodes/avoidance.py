@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from rl_common.errors import InputError
 from rl_common.ros import convert, markers, qos
-from rl_common.ros.inputs import Input
+from rl_common.ros.inputs import Input, all_of
 from rl_common.ros.node import ERROR, OK, Health, RlNode
 from rl_common.ros.spin import run
 from rl_common.settings import setting
@@ -63,7 +63,7 @@ class Avoidance(RlNode[AvoidanceSettings]):
 
     def health(self) -> Health:
         problems = (source.problem() for source in (self._route, self._odometry, self._targets))
-        problem, decision = "; ".join(filter(None, problems)), self.watch.decision
+        problem, decision = all_of(problems), self.watch.decision
         return (
             ERROR if problem or decision.alarm else OK,
             problem or decision.reason,

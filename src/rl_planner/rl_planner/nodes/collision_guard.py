@@ -11,7 +11,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
 from rl_common.errors import InputError
-from rl_common.files import state_folder, write_text
+from rl_common.files import state_folder
 from rl_common.robot import STOP, Command
 from rl_common.ros import convert, qos, tf
 from rl_common.ros.inputs import Input, InputSettings
@@ -45,12 +45,12 @@ class CollisionGuard(RlNode[CollisionGuardSettings]):
         super().__init__(values, **options)
         self._guard, self._wanted, self._zeros = Guard(self.settings), STOP, ZEROS
         self._output = VelocityOutput(self)
-        self._filtered = self._clock_reading = self.now()
-        self._clock_moved = self._reported = self._matched = 0.0
+        self._filtered = self.now()
+        self._reported = self._matched = 0.0
         # On disk, so that a respawn cannot release it.
         robot = f"{os.environ.get('ROS_DOMAIN_ID', '0')}{self.get_namespace().replace('/', '-')}"
         self._latch: Path = state_folder() / "emergency_stop" / robot
-        self._state = GuardState(emergency_stop=self._latch.exists())
+        self._state = GuardState(emergency_stop=os.path.exists(self._latch))
         self._states = self.publisher(GuardState, "guard_state", qos.LATCHED)
         self._scan = scan_input(self, tf.Listener(self, moving=False), self._take_scan)
         timeout = self.settings.command_timeout
@@ -72,8 +72,6 @@ class CollisionGuard(RlNode[CollisionGuardSettings]):
         self._output.send(STOP)
 
     def _problem(self) -> str:
-        if time.monotonic() - self._clock_moved > self.settings.input_timeout:
-            return "the clock stands still: is use_sim_time set with nothing on /clock?"
         return self._scan.problem() or self._output.problem
 
     def _take_scan(self, scan: Scan, stamp: float) -> None:
@@ -88,8 +86,6 @@ class CollisionGuard(RlNode[CollisionGuardSettings]):
 
     def _tick(self) -> None:
         now = time.monotonic()
-        if self.now() != self._clock_reading:
-            self._clock_reading, self._clock_moved = self.now(), now
         if self._output.problem or self._zeros or now - self._matched > HEARTBEAT:
             self._matched = now
             if self._output.match():
@@ -134,11 +130,16 @@ class CollisionGuard(RlNode[CollisionGuardSettings]):
         if not engaged:
             self._latch.unlink(missing_ok=True)
         self._state.emergency_stop, self._wanted = engaged, STOP
-        self._pass_on(STOP)
-        self._report(forced=True)
-        self.get_logger().warning(f"emergency stop {'engaged' if engaged else 'released'}")
-        if engaged:
-            write_text(self._latch, "")
+        self._output.send(self._guard.halt())
+        try:
+            if engaged:  # before anyone is told, so that what they hear outlasts a crash
+                self._latch.parent.mkdir(parents=True, exist_ok=True)
+                self._latch.touch()
+        except OSError as error:
+            raise InputError(f"the emergency stop will not outlast a restart: {error}") from None
+        finally:
+            self._report(forced=True)
+            self.get_logger().warning(f"emergency stop {'engaged' if engaged else 'released'}")
 
     def _serve_stop(self, request: Any, response: Any) -> Any:
         try:

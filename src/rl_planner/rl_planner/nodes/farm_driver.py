@@ -96,8 +96,7 @@ class FarmDriver(RlNode[FarmDriverSettings]):
         self._replan()
 
     def _replan(self) -> None:
-        if self._thread.worker.busy:
-            self._thread.when_idle = self._replan
+        if self._thread.defers(self._replan):
             return
         goal, pose = self.goal, self._senses.locate()[0]
         if not (goal and pose):

@@ -109,9 +109,8 @@ class GridPlanner(RlNode[GridPlannerSettings]):
             self._moves.publish(message)
 
     def _think(self) -> None:
-        self._ahead, self._outdated = np.empty((0, 2)), self._thread.worker.busy
+        self._ahead, self._outdated = np.empty((0, 2)), self._thread.defers(self._think)
         if self._outdated:
-            self._thread.when_idle = self._think
             return
         robot, goal, settings = self._robot, self.goal, self.settings
 

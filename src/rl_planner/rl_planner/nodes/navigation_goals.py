@@ -16,6 +16,8 @@ from rl_planner.nodes.senses import Senses
 from rl_planner.planning.errors import PlanningError
 
 REPLACED = "a newer goal took its place"
+ACTIONS = {NavigateToPose: "navigate_to_pose", NavigateThroughPoses: "navigate_through_poses"}
+RESULTS_KEPT = 900  # seconds, as in Nav2
 
 
 class NavigationGoals:
@@ -26,10 +28,8 @@ class NavigationGoals:
         self._frame = node.settings.map_frame
         self._ticket: actions.Ticket | None = None
         node.listen(PoseStamped, "goal_pose", lambda pose: self._begin([pose], None), qos.NEWEST)
-        actions.serve(node, NavigateToPose, "navigate_to_pose", self._accept, self._cancel)
-        actions.serve(
-            node, NavigateThroughPoses, "navigate_through_poses", self._accept, self._cancel
-        )
+        for kind, name in ACTIONS.items():
+            actions.serve(node, kind, name, self._accept, self._cancel, RESULTS_KEPT)
 
     def report(self, pose: Pose) -> None:
         pilot = self._pilot

@@ -129,8 +129,7 @@ class Navigator(RlNode[NavigatorSettings]):
                 self.get_logger().info("arrived")
 
     def _think(self) -> None:
-        if self.thread.worker.busy:
-            self.thread.when_idle = self._think
+        if self.thread.defers(self._think):
             return
         pose = self._senses.locate()[0] if self.pilot.goals else None
         errand = self.pilot.errand(self.now(), pose, self._senses.take_sighting())

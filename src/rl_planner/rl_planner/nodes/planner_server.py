@@ -41,8 +41,7 @@ class PlannerServer(RlNode[LiveMapSettings]):
         self._thread.worker.close()
 
     def _follow(self) -> None:
-        if self._thread.worker.busy:
-            self._thread.when_idle = self._follow
+        if self._thread.defers(self._follow):
             return
         sighting, now = self._senses.take_sighting(), self.now()
 

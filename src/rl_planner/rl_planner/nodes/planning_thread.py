@@ -43,13 +43,19 @@ class PlanningThread(Generic[P]):
         self._patches: list[tuple[int, int, Array]] = []
         self.revision = 0  # counts the map changes that altered a cost
         self.job_time = 0.0  # seconds that the last job took, map changes included
-        self.when_idle: Callable[[], None] | None = None  # called once, after the last job
+        self._deferred: Callable[[], None] | None = None
         warm_up(method or node.settings.method)
         self.worker = Worker(node)
         self._map = MapInput(node, node.settings.map_frame, self._take_map, self._take_patch)
 
     def problem(self) -> str:
         return "" if self.planner else self._map.problem() or self._refusal
+
+    def defers(self, retry: Callable[[], None]) -> bool:
+        """True while jobs are running; `retry` is then called once, after the last."""
+        if self.worker.busy:
+            self._deferred = retry
+        return self.worker.busy
 
     def submit(self, job: Callable[[P], T], done: Callable[[T | PlanningError], None]) -> None:
         grid, patches, self._grid, self._patches = self._grid, self._patches, None, []
@@ -73,8 +79,8 @@ class PlanningThread(Generic[P]):
                 self._refusal = refusal
                 self._node.complain("map", f"kept the last good map: {refusal}")
             done(result)
-            if self.when_idle and not self.worker.busy:
-                waiting, self.when_idle = self.when_idle, None
+            if self._deferred and not self.worker.busy:
+                waiting, self._deferred = self._deferred, None
                 waiting()
 
         self.worker.submit(work, finish)

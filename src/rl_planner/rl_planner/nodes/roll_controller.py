@@ -1,7 +1,6 @@
 """Holds an underwater vehicle's roll at zero."""
 
 import math
-import time
 from collections import deque
 from typing import Any
 
@@ -13,7 +12,7 @@ from transforms3d.euler import quat2euler
 from rl_common.errors import InputError
 from rl_common.records import records
 from rl_common.ros import convert
-from rl_common.ros.inputs import Input
+from rl_common.ros.inputs import Input, all_of
 from rl_common.ros.node import ERROR, OK, WARN, Health, RlNode
 from rl_common.ros.spin import run
 from rl_common.settings import setting
@@ -50,7 +49,7 @@ class RollController(RlNode[RollControllerSettings]):
         for name in CONTROLLERS[:2]:  # compiles both kinds, so that a swap never waits
             roll_controller(name, self._hull)(self._reading)
         self.supervisor = RollSupervisor(self._controller(settings), self._hull)
-        self._due, self._heard = -math.inf, -math.inf
+        self._due = -math.inf
         self._decisions: deque[float] = deque(maxlen=11)
         self._fin = self.publisher(Float64, "roll_fin")
         self._speeds = [
@@ -102,7 +101,7 @@ class RollController(RlNode[RollControllerSettings]):
         if len(times) == times.maxlen and times[-1] - times[0] > 1.5 * PERIOD * (len(times) - 1):
             return f"{self._imu.topic}: slower than the {1 / PERIOD:g} Hz that the controllers need"
         needed = self._speeds if self.settings.controller.lower() != "pid" else []
-        return "; ".join(filter(None, (source.problem() for source in needed)))
+        return all_of(source.problem() for source in needed)
 
     def _take(self, name: str, value: float) -> None:
         if not math.isfinite(value):
@@ -119,7 +118,7 @@ class RollController(RlNode[RollControllerSettings]):
             raise InputError("it has no usable orientation or angular velocity")
         self._take("rate", message.angular_velocity.x)
         self._take("roll", quat2euler(parts)[0])
-        now, self._heard = convert.seconds(message.header.stamp) or self.now(), time.monotonic()
+        now = convert.seconds(message.header.stamp) or self.now()
         if not -1.5 * PERIOD < now - self._due < self.settings.imu_timeout - PERIOD:
             self._due = now  # after an outage, or a clock that jumped back
             self._decisions.clear()
@@ -133,10 +132,7 @@ class RollController(RlNode[RollControllerSettings]):
                 self._fin.publish(Float64(data=float(self.supervisor.step(self._reading))))
 
     def _mind_the_imu(self) -> None:
-        silent = time.monotonic() - self._heard > max(
-            1.0, self.settings.imu_timeout
-        )  # a stopped /clock
-        if silent or not self._imu.fresh:
+        if not self._imu.fresh:
             self.stop()
 
 

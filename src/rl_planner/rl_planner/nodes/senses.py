@@ -8,7 +8,7 @@ from nav_msgs.msg import Odometry
 from rl_common.errors import InputError
 from rl_common.geometry import Pose
 from rl_common.ros import convert, tf
-from rl_common.ros.inputs import Input
+from rl_common.ros.inputs import Input, all_of
 from rl_common.ros.node import RlNode
 from rl_common.ros.scan_input import scan_input
 from rl_common.scan import Scan
@@ -38,7 +38,7 @@ class Senses:
             pose = self.pose()
         except InputError as error:
             problems.append(str(error))
-        return pose, "; ".join(filter(None, problems))
+        return pose, all_of(problems)
 
     def take_sighting(self) -> tuple[Scan, Pose] | None:
         sighting, self.sighting = self.sighting, None

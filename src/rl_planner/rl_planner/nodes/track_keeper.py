@@ -1,7 +1,6 @@
 """Steers a ship along the avoidance course."""
 
 import math
-import time
 from typing import Any, Literal
 
 from rl_msgs.msg import AvoidanceCourse
@@ -70,7 +69,7 @@ class TrackKeeper(RlNode[TrackKeeperSettings]):
         self._keeper = record(KEEPER, {"law": LAWS.index(self.settings.keeper)})
         self._line: Line | None = None
         self._course: float | None = None
-        self._steered, self._heard = -math.inf, time.monotonic()
+        self._steered = -math.inf
 
     def _take_course(self, message: AvoidanceCourse) -> None:
         convert.check_frame(message.header, self.settings.map_frame)
@@ -80,7 +79,6 @@ class TrackKeeper(RlNode[TrackKeeperSettings]):
         self._line = north, east, math.pi / 2 - yaw, message.look_ahead
 
     def _steer(self, fix: Fix) -> None:
-        self._heard = time.monotonic()
         # An avoidance line moves with the ship, so an old one would bend the course back.
         if self._line and (self._course is None or self._courses.age <= self._pace / 4):
             self._course = line_of_sight(self._line, fix.north, fix.east)
@@ -93,8 +91,7 @@ class TrackKeeper(RlNode[TrackKeeperSettings]):
         self._rudder.publish(Float64(data=-order))
 
     def _mind_the_position(self) -> None:
-        silent = time.monotonic() - self._heard > self.settings.odom_timeout  # a stopped /clock
-        if self._course is not None and (silent or not self._odometry.fresh):
+        if self._course is not None and not self._odometry.fresh:
             self.stop()
 
 

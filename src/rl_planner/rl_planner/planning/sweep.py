@@ -50,8 +50,8 @@ class Sweep:
         self._costmap, self._layers = costmap, costmap.layers
         size = self._layers.weights.size
         state = np.zeros(1, STATE)
-        state["span"] = size * DIAGONAL * MAX_WEIGHT
-        state["base"] = (UNKNOWN & ~SWEPT) - state["span"]
+        span = size * DIAGONAL * MAX_WEIGHT
+        state["span"], state["base"] = span, (UNKNOWN & ~SWEPT) - span
         state["cleared"] = size
         state["corner_saving"] = (2 * STRAIGHT - DIAGONAL) * FLOOR * (costmap.settings.moves == 8)
         tails = np.arange(OVERFLOW + 1, dtype=np.uint32)

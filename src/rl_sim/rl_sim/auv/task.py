@@ -73,16 +73,19 @@ class RollTask(Task[RollSettings]):
         return drawing.picture(self.dives.runs[0].body.state, size=size)
 
 
-def scenario_task(scenarios: Any, worlds: range, seed: Sequence[int], hull: str) -> RollTask:
-    """Runs that are ready for `turn_fins`. `nominal` ones go round `NOMINAL_STARTS`."""
-    task = RollTask(
-        RollSettings(configuration="paper", conditions=scenarios, hull=hull), len(worlds)
-    )
-    task.begin(seed, worlds)
-    if scenarios == "nominal":
-        starts = NOMINAL_STARTS.take(worlds, mode="wrap")
-        task.dives.runs["body"]["state"][:, ROLL] = task.dives.readings["roll"] = starts
-    return task
+class ScenarioTask(RollTask):
+    """Runs for `turn_fins`. `nominal` ones go round `NOMINAL_STARTS`."""
+
+    def __init__(self, scenarios: Any, hull: str, count: int) -> None:
+        super().__init__(
+            RollSettings(configuration="paper", conditions=scenarios, hull=hull), count
+        )
+
+    def begin(self, seed: Sequence[int] | None, worlds: range | None = None) -> None:
+        super().begin(seed, worlds)
+        if self.settings.conditions == "nominal":
+            starts = NOMINAL_STARTS.take(worlds or range(self.count), mode="wrap")
+            self.dives.runs["body"]["state"][:, ROLL] = self.dives.readings["roll"] = starts
 
 
 @compiled

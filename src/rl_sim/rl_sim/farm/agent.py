@@ -65,9 +65,19 @@ def interface(settings: AgentSettings) -> Interface:
 
 
 @compiled
+def command_of(action: Array) -> tuple[float, float]:
+    """Speed and turn rate."""
+    forward, turn = clip(action[0], -1.0, 1.0), clip(action[1], -1.0, 1.0)
+    return MAX_SPEED * (forward + 1) / 2, MAX_TURN_RATE * turn
+
+
+def action_of(speed: float, turn_rate: float) -> tuple[float, float]:
+    return 2 * speed / MAX_SPEED - 1, turn_rate / MAX_TURN_RATE
+
+
+@compiled
 def command(driver: Record, action: Array) -> tuple[float, float]:
-    driver.speed = MAX_SPEED * (clip(action[0], -1.0, 1.0) + 1) / 2
-    driver.turn_rate = MAX_TURN_RATE * clip(action[1], -1.0, 1.0)
+    driver.speed, driver.turn_rate = command_of(action)
     return driver.speed, driver.turn_rate
 
 

@@ -19,7 +19,7 @@ from rl_sim.auv import drawing
 from rl_sim.auv.agent import PERIOD
 from rl_sim.auv.dive import RATE_NOISE, ROLL_NOISE, START_DEPTH, HullChoice
 from rl_sim.auv.plant import DEPTH, EAST, FINS, NORTH, PITCH, ROLL, RPM, YAW, Q, R, U, V, W
-from rl_sim.auv.task import scenario_task
+from rl_sim.auv.task import ScenarioTask
 from rl_sim.nodes.simulator import Simulator, SimulatorSettings
 from rl_sim.task import EVALUATION
 
@@ -41,6 +41,8 @@ class AuvSim(Simulator[AuvSimSettings]):
         super().__init__(PERIOD, values, **options)
         self.finished: list[list[float]] = []  # the last runs' true rolls
         self.runs, self._command = 0, np.zeros(1)
+        self.task = ScenarioTask(self.settings.scenario, self.settings.hull, 1)
+        self.state = self.task.dives.runs[0].body.state
         self._begin()
         self.task.turn_fins(self._command)  # compiles, before any clock runs
         self._begin()
@@ -59,11 +61,7 @@ class AuvSim(Simulator[AuvSimSettings]):
         return OK, "between runs" if self._rest else "running", {"runs": self.runs}
 
     def _begin(self) -> None:
-        settings, world = self.settings, range(self.runs, self.runs + 1)
-        self.task = scenario_task(
-            settings.scenario, world, (settings.seed, EVALUATION), settings.hull
-        )
-        self.state = self.task.dives.runs[0].body.state
+        self.task.begin((self.settings.seed, EVALUATION), range(self.runs, self.runs + 1))
         self.rolls: list[float] = []
         self._rest, self._velocity = REST, self.state[:3].copy()
 
@@ -149,6 +147,8 @@ class AuvSim(Simulator[AuvSimSettings]):
             )
             shape.pose.orientation = convert.quaternion(euler2quat(around, -angle, 0, "rxyz"))
             shapes.append(shape)
+        for shape in shapes:
+            shape.frame_locked = True  # or RViz drops one that overtakes its transform
         self._model.publish(MarkerArray(markers=shapes))
 
 

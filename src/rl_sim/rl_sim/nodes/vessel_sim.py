@@ -72,9 +72,11 @@ class VesselSim(Simulator[VesselSimSettings]):
         self.time, self._hold, self._ticks, self._clearance = 1.0, HOLD, 0, math.inf
         self._order: float | None = None
         self._announce()
-        self._route.publish(
-            convert.path(self.header("map"), self.route[: self.own.waypoints, 1::-1])
-        )
+        self._publish_route()
+
+    def _publish_route(self) -> None:
+        corners = self.route[: self.own.waypoints, 1::-1]
+        self._route.publish(convert.path(self.header("map"), corners))
 
     def _announce(self) -> None:
         hull = self.own.hull
@@ -110,6 +112,8 @@ class VesselSim(Simulator[VesselSimSettings]):
         self._publish_motion()
         if self._ticks % HEARTBEAT == 0 and self._ships.get_subscription_count():
             self._publish_ships()
+        if self._ticks == HOLD:  # RViz forgets all it had when the clock goes back
+            self._publish_route()
         self._ticks += 1
         if self.own.arrived or self.own.time > self.own.time_limit:
             self.last = {

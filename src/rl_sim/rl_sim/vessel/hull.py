@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 from rl_common.jit import compiled
-from rl_common.records import Record, layout, record
+from rl_common.records import Record, layout
 from rl_common.settings import Settings, setting
-from rl_sim.hulls import load_hull
 
 KNOT, MILE = 1852 / 3600, 1852.0
 
@@ -67,10 +66,6 @@ class ShipHull(Settings):
 
 
 HULL = layout(" ".join(ShipHull.model_fields) + " speed revolutions")
-
-
-def load(name: str) -> Record:
-    return record(HULL, dict(load_hull(ShipHull, "vessel", name)))
 
 
 @compiled

@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
+
 from rl_common.geometry import Array
 from rl_common.jit import compiled, inlined
 from rl_common.random import between, normal, uniform
 from rl_common.records import Record, layout
-from rl_sim.vessel.encounter import BOW_LINE, CLEARANCE, margin
+from rl_sim.vessel.encounter import BOW_LINE, CLEARANCE, TARGET, margin
 from rl_sim.vessel.hull import KNOT, MILE
 
 # A target sails straight from each of its legs' starts; a leg that is not used starts never.
@@ -23,6 +25,29 @@ def locate(legs: Array, time: float, target: Record) -> None:
     target.north = leg.north + leg.v_north * (time - leg.time)
     target.east = leg.east + leg.v_east * (time - leg.time)
     target.v_north, target.v_east = leg.v_north, leg.v_east
+
+
+@compiled
+def track(legs: Array, times: Array) -> Array:
+    """Rows of north, east, v_north and v_east."""
+    target, rows = np.zeros(1, TARGET)[0], np.empty((len(times), 4))
+    for i in range(len(times)):
+        locate(legs, times[i], target)
+        rows[i, 0], rows[i, 1] = target.north, target.east
+        rows[i, 2], rows[i, 3] = target.v_north, target.v_east
+    return rows
+
+
+@compiled
+def least_clearance(own: Array, tracks: Array) -> float:
+    """Of own ship's rows of north and east, from each `track` and the line ahead of it."""
+    target, least = np.zeros(1, TARGET)[0], math.inf
+    target.bow = BOW_LINE
+    for rows in tracks:
+        for i in range(len(own)):
+            target.north, target.east, target.v_north, target.v_east = rows[i]
+            least = min(least, margin(target, 0.0, own[i, 0], own[i, 1], 0.0, 0.0, 0.0))
+    return least
 
 
 @compiled

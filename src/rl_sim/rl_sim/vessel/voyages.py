@@ -19,6 +19,7 @@ from rl_sim.vessel.keeper import LAWS
 from rl_sim.vessel.own_ship import OWN, begin_route
 from rl_sim.vessel.scenarios import MAX_TARGETS, Scenario
 from rl_sim.vessel.traffic import LEG, draw_target
+from rl_sim.vessel.trials import seaworthy
 
 VOYAGE = layout("least_spare", noisy=bool)
 MIX = layout(
@@ -57,7 +58,7 @@ class Voyages:
     ) -> None:
         if settings.fewest_targets > settings.most_targets:
             raise InputError("fewest_targets is above most_targets")
-        self.mix = record(MIX, {**dict(settings), "hull": hulls.load(settings.hull)})
+        self.mix = record(MIX, {**dict(settings), "hull": seaworthy(settings.hull)})
         self.mix.law, self.mix.paper = (
             LAWS.index(settings.keeper),
             settings.configuration == "paper",
