@@ -14,7 +14,7 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-from rl_planner.learning.experience import Stepper, first_episodes
+from rl_planner.learning.experience import first_episodes
 from rl_planner.learning.job import plan_job
 from rl_planner.learning.training import EVALUATION_SEED, make_learner
 from rl_sim.interface import normalised
@@ -150,7 +150,7 @@ class Stopwatch:
         if self.spent + time.perf_counter() - self.began < self.due:
             return False
         self.spent += time.perf_counter() - self.began
-        episodes = first_episodes(Stepper(self.envs, EVALUATION_SEED), act)
+        episodes = first_episodes(self.envs, EVALUATION_SEED, act)
         self.reached = np.mean([getattr(e, self.goal[0]) for e in episodes]) >= self.goal[1]
         self.due, self.began = 1.15 * self.spent, time.perf_counter()
         return self.reached or self.spent > self.limit

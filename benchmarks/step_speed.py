@@ -37,6 +37,7 @@ def vector_overheads():
                 task.advance(checked)
                 if np.count_nonzero(task.status):
                     task.restart(task.status)
+                    task.status.fill(0)
 
             def run(step, envs=envs, steps=steps):
                 envs.reset(seed=0)
@@ -107,7 +108,12 @@ def ship_steps():
     single = 1000 / best(ours, 1)
     env = gymnasium.make("rl_sim/Vessel-v0", sail_on=True)
     env.reset(seed=0)
-    steered, peer = 60 / best(lambda: env.step(5), 20), 5 * 50 / best(lambda: theirs(5, 50), 1)
+
+    def minute():
+        if any(env.step(5)[2:4]):
+            env.reset()
+
+    steered, peer = 60 / best(minute, 200), 5 * 50 / best(lambda: theirs(5, 50), 1)
     yield (
         "Ship, simulated s a second, steered every 5 s: `Vessel-v0`, shipmmg",
         steered,

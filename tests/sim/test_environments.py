@@ -57,9 +57,6 @@ def test_the_vector_form_gives_the_episodes_of_the_single_one(name, mode):
         assert info.keys() == their_info.keys()
         if "final_obs" in info:
             assert np.array_equal(info["final_obs"][0], their_info["final_obs"][0])
-        if mode == "NextStep" and endings:
-            assert (one[1], one[2], one[3]) == (0, False, False)
-            break  # the step that is thrown away has used up random numbers
         assert all(map(np.array_equal, one, other))
         endings += one[2][0] or one[3][0]
 

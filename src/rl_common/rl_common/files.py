@@ -36,7 +36,7 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Refuses a repeated key, of which PyYAML would silently keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -62,7 +62,7 @@ def _check_extent(content: bytes) -> None:
     values = 0
     opened: list[tuple[str | None, int]] = []
     anchored: dict[str | None, int] = {}
-    for event in yaml.parse(content, yaml.SafeLoader):
+    for event in yaml.parse(content, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
         elif isinstance(event, yaml.CollectionEndEvent):

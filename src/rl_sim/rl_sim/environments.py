@@ -10,12 +10,12 @@ from gymnasium.vector.utils import batch_space
 
 from rl_common.errors import InputError
 from rl_common.geometry import Array
-from rl_sim.task import SUCCEEDED, TERMINATED, TRAINING, TRUNCATED, Task
+from rl_sim.task import RETIRED, RUNNING, SUCCEEDED, TERMINATED, TRAINING, TRUNCATED, Task
 
 MAX_ENVIRONMENTS = 100_000
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 20}
 # The three flags of each status, so that one lookup decodes a batch.
-FLAGS = np.arange(8) & np.array([[TERMINATED], [TRUNCATED], [SUCCEEDED]]) > 0
+FLAGS = np.arange(2 * RETIRED) & np.array([[TERMINATED], [TRUNCATED], [SUCCEEDED]]) > 0
 
 
 def _build(name: str, count: int, render_mode: str | None, settings: Any) -> Task[Any]:
@@ -63,8 +63,8 @@ class Single(gymnasium.Env[Array, Any]):
 class Vector(VectorEnv[Array, Array, Array]):
     """Resets on the next step, as Gymnasium's own do, or with `autoreset_mode="SameStep"`.
 
-    `reset(options={"worlds": range(...)})` makes it that share of a larger batch, and the
-    option `reset_mask` restarts only some.
+    Options of `reset`: `reset_mask` restarts only some worlds; `worlds`, a range, makes it that
+    share of a larger batch; with `once`, a world that has ended takes no more steps.
     """
 
     def __init__(
@@ -86,7 +86,7 @@ class Vector(VectorEnv[Array, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._ended: Array | None = None
-        self._begun = False
+        self._begun = self._once = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -95,11 +95,11 @@ class Vector(VectorEnv[Array, Array, Array]):
         options = options or {}
         if "reset_mask" in options and self._begun:
             chosen = np.broadcast_to(options["reset_mask"], self.num_envs).astype(np.uint8)
-            self.task.restart(chosen)
-            self._ended = None if self._ended is None else self._ended * (chosen == 0)
+            self._restart(chosen)
+            self._ended = None if self._ended is None else self.task.status.copy()
         else:
             self.task.begin(None if seed is None else (seed, TRAINING), options.get("worlds"))
-            self._ended, self._begun = None, True
+            self._ended, self._begun, self._once = None, True, bool(options.get("once"))
         return self.task.observations.copy(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -108,9 +108,8 @@ class Vector(VectorEnv[Array, Array, Array]):
         task, info = self.task, dict[str, Any]()
         task.advance(self.interface.checked(actions, self.num_envs))
         if self._ended is not None:
-            task.restart(self._ended)
-            task.rewards[self._ended > 0] = task.status[self._ended > 0] = 0
-            self._ended = None
+            self._restart(self._ended)
+            task.rewards[self._ended > 0], self._ended = 0, None
         terminated, truncated, succeeded = FLAGS.take(task.status, axis=1)
         if np.count_nonzero(task.status):
             ended = terminated | truncated
@@ -118,10 +117,18 @@ class Vector(VectorEnv[Array, Array, Array]):
             if self._same_step:
                 info = {"final_obs": task.observations.copy(), "final_info": info}
                 info["_final_obs"] = info["_final_info"] = ended
+            if self._once:
+                task.status[ended] = RETIRED
+            elif self._same_step:
                 task.restart(task.status)
+                task.status.fill(RUNNING)
             else:
                 self._ended = task.status.copy()
         return task.observations.copy(), task.rewards.copy(), terminated, truncated, info
+
+    def _restart(self, chosen: Array) -> None:
+        self.task.restart(chosen)
+        self.task.status[chosen > 0] = RUNNING
 
     def render(self) -> Any:
         """The first world alone."""

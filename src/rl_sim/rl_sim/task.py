@@ -10,7 +10,7 @@ from rl_common.random import seeded
 from rl_common.settings import Settings
 from rl_sim.interface import Interface
 
-RUNNING, TERMINATED, TRUNCATED, SUCCEEDED = 0, 1, 2, 4  # bits of a status
+RUNNING, TERMINATED, TRUNCATED, SUCCEEDED, RETIRED = 0, 1, 2, 4, 8  # bits of a status
 # Seeds are joined with one of these, so evaluation never meets an episode of training.
 TRAINING, EVALUATION = 0, 7
 S = TypeVar("S", bound=Settings)
@@ -36,13 +36,17 @@ class Task(Generic[S]):
             numbers = worlds or range(self.count)
             self.streams = seeded(seed, numbers[-1] + 1)[numbers]
         self.restart(np.ones(self.count, np.uint8))
+        self.status.fill(RUNNING)
 
     def restart(self, chosen: Array) -> None:
         """Start a new episode, and write its observation, wherever `chosen` is not zero."""
         raise NotImplementedError
 
     def advance(self, actions: Array) -> None:
-        """Write the observations, rewards and status after one decision."""
+        """Write the observations, rewards and status after one decision.
+
+        A world is left alone until its status is set back to `RUNNING`.
+        """
         raise NotImplementedError
 
     def picture(self, size: int = 480) -> Any:

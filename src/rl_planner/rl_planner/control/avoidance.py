@@ -16,6 +16,8 @@ from rl_sim.vessel.own_ship import ACTIONS, FINISH_WIDTH, PARALLEL, ROUTE, STEP,
 
 CONTROLLERS = ("dqn", "dqn_alone", "check_alone", "velocity_obstacles")
 SPARE = 20.0  # metres beyond the clearance that the check asks for
+NEAR_STEPS, FAR_STEPS = round(NEAR_HORIZON / STEP), round(FAR_HORIZON / STEP)
+CROWDED_STEPS = round(900 / STEP)  # among several ships, a course can lead into a trap
 CALM, ACCEPTED, VETOED, NONE_SAFE = range(4)
 COLUMN = {item.name: i for i, item in enumerate(OWN_INPUTS)}
 PLACE = "starboard_of_route", "left_to_finish"
@@ -67,10 +69,11 @@ class Avoider:
             self._rank = policy = open_policy("dqn" if name == "dqn_alone" else name, "vessel")
             policy.require(INTERFACE)
         self.checks = name == "check_alone" or (check and name not in CONTROLLERS[1:])
-        horizon = FAR_HORIZON if name == "check_alone" else NEAR_HORIZON
-        self._track = np.zeros((round(horizon / STEP), 2))
+        self._steps = FAR_STEPS if name == "check_alone" else NEAR_STEPS
 
-    def choose(self, owns: Array, routes: Array, targets: Array, observations: Array) -> Choices:
+    def choose(
+        self, owns: Array, routes: Array, targets: Array, observations: Array, running: Array
+    ) -> Choices:
         """Where the check finds the route itself unsafe, it raises `risk`."""
         scores = self._rank(observations)
         broken = ~np.isfinite(scores).all(1)
@@ -84,26 +87,36 @@ class Avoider:
         order = np.argsort(-scores, axis=1, kind="stable")
         choices = Choices(order[:, 0].copy(), owns["risk"] * ACCEPTED, order[:, 0])
         if self.checks:
-            _check(owns, routes, targets, order, self._track, choices.actions, choices.verdicts)
+            _check(
+                owns,
+                routes,
+                targets,
+                order,
+                self._steps,
+                running,
+                choices.actions,
+                choices.verdicts,
+            )
         return choices
 
 
 @compiled
-def _first_safe(
-    own: Record, route: Array, targets: Array, order: Array, track: Array
-) -> tuple[int, int]:
-    best, most = order[0], -np.inf
+def _safest(
+    own: Record, route: Array, targets: Array, order: Array, track: Array, floor: float
+) -> tuple[int, bool]:
+    """The first action that is safe, or else the one that keeps the most, if above `floor`."""
+    best, most = order[0], floor
     # Rule 17: for a ship to port, the first turn is to port only if nothing else is safe.
     starboard_first = own.ship_to_port and own.visible_turn < VISIBLE / 6
     for last_resort in (False, True):
         for action in order:
             if (starboard_first and action <= PARALLEL) == last_resort:
-                spare = simulate(own, route, targets, action, track)
+                spare = simulate(own, route, targets, action, track, most)
                 if spare >= SPARE:
-                    return action, ACCEPTED if action == order[0] else VETOED
+                    return action, True
                 if spare > most + 1:  # within a metre, the preference stands
                     best, most = action, spare
-    return best, NONE_SAFE
+    return best, False
 
 
 @compiled
@@ -112,12 +125,19 @@ def _check(
     routes: Array,
     targets: Array,
     orders: Array,
-    track: Array,
+    steps: int,
+    running: Array,
     actions: Array,
     verdicts: Array,
 ) -> None:
-    for i in range(len(owns)):
-        own, near = owns[i], track[: round(NEAR_HORIZON / STEP)]
-        if own.risk or simulate(own, routes[i], targets[i], ROUTE, near) < SPARE:
-            own.risk = True
-            actions[i], verdicts[i] = _first_safe(own, routes[i], targets[i], orders[i], track)
+    track = np.empty((FAR_STEPS, 2))
+    for i in np.flatnonzero(running):
+        own, route, ships, order = owns[i], routes[i], targets[i], orders[i]
+        ahead = CROWDED_STEPS if own.encounters > 1 else NEAR_STEPS
+        if own.risk or simulate(own, route, ships, ROUTE, track[:ahead], SPARE) < SPARE:
+            own.risk, safe = True, False
+            if ahead > steps:
+                actions[i], safe = _safest(own, route, ships, order, track[:ahead], SPARE)
+            if not safe:
+                actions[i], safe = _safest(own, route, ships, order, track[:steps], -np.inf)
+            verdicts[i] = (ACCEPTED if actions[i] == order[0] else VETOED) if safe else NONE_SAFE

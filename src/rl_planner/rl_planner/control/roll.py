@@ -43,6 +43,7 @@ class Learned:
         self._agent = Agent(policy.settings(AgentSettings))
         policy.require(self._agent.interface)
         self._policy, self._hull, self.memories = policy, hull, records(MEMORY, count)
+        self._limit = float(hull.fin_limit)
         self._observations = np.zeros((count, len(self._agent.interface.inputs)), np.float32)
 
     def __call__(self, readings: Array) -> Array:
@@ -50,7 +51,7 @@ class Learned:
         observe_all(agent.kind, self._hull, self.memories, readings, self._observations)
         outputs = self._policy(self._observations).astype(np.float64)
         angles = agent.angles(outputs.argmax(1) if agent.discrete else outputs)
-        command_all(self._hull, self.memories, outputs, angles)
+        command_all(self._limit, self.memories, outputs, angles)
         return angles
 
     def take_over(self, angle: float) -> None:

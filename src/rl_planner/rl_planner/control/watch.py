@@ -7,6 +7,7 @@ import numpy as np
 
 from rl_common.errors import InputError
 from rl_common.geometry import Array, wrap
+from rl_common.jit import compiled
 from rl_common.records import Record, records
 from rl_planner.control.avoidance import CALM, NONE_SAFE, VETOED, Avoider
 from rl_sim.vessel import encounter, hull, look_ahead, own_ship
@@ -78,7 +79,8 @@ class Watch:
         self._reports: dict[int, Report] = {}
         self._ids: list[int] = []
         self.targets = records(encounter.TARGET, 0)
-        self.decision, self._due, self._fixed = Decision(), -math.inf, math.nan
+        self.decision, self._due = Decision(), -math.inf
+        self._fixed: float | None = None
         self._joined, self.own.keeper.crab = False, 0.0
 
     def fit(self, length: float, speed: float) -> None:
@@ -108,48 +110,26 @@ class Watch:
 
     def steer(self, fix: Fix) -> tuple[Line, bool]:
         """The line to follow, and whether it has just been decided."""
-        own, route = self.own, self._routes[0]
-        self._take(fix)
         if not self._joined:
             self._join(fix)
-        own_ship.pass_waypoints(own, route)
-        line = own_ship.line_of(own, own.action)
-        # As the track keeper does, to learn the current's set.
-        period, pace = np.nan_to_num(fix.time - self._fixed), own.hull.length / own.hull.speed
-        helm(
-            own.keeper,
-            line_of_sight(line, fix.north, fix.east),
-            fix.heading,
-            fix.drift,
-            fix.r,
-            pace,
-            period,
-        )
-        own.time, self._fixed, due = own.time + period, fix.time, fix.time >= self._due
+        period = 0.0 if self._fixed is None else fix.time - self._fixed
+        line = _take_fix(self._owns, self._routes[0], *map(float, (*fix[1:], fix.drift, period)))
+        self._fixed, due = fix.time, fix.time >= self._due
         if due:
             self._due = fix.time + DECISION
             self._predict(fix.time)
             self.decision = self._decide(fix.time)
-        return own_ship.line_of(own, own.action), due
+            line = own_ship.line_of(self.own, self.own.action)
+        return line, due
 
     def candidates(self) -> tuple[Array, Array]:
         """Each action's track, then the route's, as [action, step, north east]; which are safe."""
         tracks = np.zeros((ROUTE + 1, round(NEAR_HORIZON / STEP), 2))
         spare = [
-            look_ahead.simulate(self.own, self._routes[0], self.targets, *pair)
+            look_ahead.simulate(self.own, self._routes[0], self.targets, *pair, -math.inf)
             for pair in enumerate(tracks)
         ]
         return tracks, np.array(spare) >= 0
-
-    def _take(self, fix: Fix) -> None:
-        ship, set_aside = self.own.ship, fix.ahead * math.tan(self.own.keeper.crab)
-        ship.north, ship.east, ship.heading, ship.r = fix.north, fix.east, fix.heading, fix.r
-        # The model is singular at rest.
-        ship.u, ship.v = max(fix.ahead, 0.2 * self.own.hull.speed), fix.to_starboard - set_aside
-        ship.current_north, ship.current_east = (
-            -set_aside * math.sin(fix.heading),
-            set_aside * math.cos(fix.heading),
-        )
 
     def _join(self, fix: Fix) -> None:
         """At the nearest leg, so that a restart in mid-voyage does not turn back."""
@@ -188,7 +168,7 @@ class Watch:
         action, verdict, preferred = (
             int(part[0])
             for part in self.avoider.choose(
-                self._owns, self._routes, targets[None], self._observation
+                self._owns, self._routes, targets[None], self._observation, np.ones(1, bool)
             )
         )
         own.action = action if own.risk else ROUTE
@@ -234,6 +214,35 @@ class Watch:
         self.candidates()
         self._waypoints = None
         self.forget()
+
+
+@compiled
+def _take_fix(
+    owns: Array,
+    route: Array,
+    north: float,
+    east: float,
+    heading: float,
+    ahead: float,
+    to_starboard: float,
+    r: float,
+    drift: float,
+    period: float,
+) -> Line:
+    """Bring the model of own ship up to date. Returns the line in force."""
+    own = owns[0]
+    ship, set_aside = own.ship, ahead * math.tan(own.keeper.crab)
+    ship.north, ship.east, ship.heading, ship.r = north, east, heading, r
+    # The model is singular at rest.
+    ship.u, ship.v = max(ahead, 0.2 * own.hull.speed), to_starboard - set_aside
+    ship.current_north = -set_aside * math.sin(heading)
+    ship.current_east = set_aside * math.cos(heading)
+    own_ship.pass_waypoints(own, route)
+    line, pace = own_ship.line_of(own, own.action), own.hull.length / own.hull.speed
+    # As the track keeper does, to learn the current's set.
+    helm(own.keeper, line_of_sight(line, north, east), heading, drift, r, pace, period)
+    own.time += period
+    return line
 
 
 def _describe(action: int) -> str:

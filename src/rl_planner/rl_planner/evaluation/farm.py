@@ -27,7 +27,7 @@ from rl_sim.farm import drawing, lanes, plant
 from rl_sim.farm.agent import PERIOD, AgentSettings, action_of, command_of
 from rl_sim.farm.field import VARIANTS, FieldSettings, as_grid
 from rl_sim.farm.task import FarmSettings, FarmTask
-from rl_sim.task import EVALUATION, SUCCEEDED, TERMINATED
+from rl_sim.task import EVALUATION, RUNNING, SUCCEEDED, TERMINATED
 
 CONTROLLERS = ("guided", "guided_unguarded", "mapless", "follower", "straight")
 SCENARIOS = ("unseen",)
@@ -115,14 +115,14 @@ class Crew:
 
 def _drive_batch(task: FarmTask, crew: Crew, variant: str) -> Iterator[Trip]:
     routes, starts, robots = crew.begin(task), task.trips.copy(), task.trips["robot"]
-    poses, ends, results = [], np.zeros(task.count, int), task.status.copy()
-    while not ends.all():
-        task.advance(crew.actions(ends == 0))
+    poses, ends = [], np.zeros(task.count, int)
+    while not task.status.all():
+        running = task.status == RUNNING
+        ends += running
+        task.advance(crew.actions(running))
         poses.append(np.column_stack((robots["x"], robots["y"], robots["yaw"])))
-        ending = (task.status > 0) & (ends == 0)
-        ends[ending], results[ending] = len(poses), task.status[ending]
     tracks = np.array(poses)
-    for i, result in enumerate(results.tolist()):
+    for i, result in enumerate(task.status.tolist()):
         track = tracks[: ends[i], i].copy()
         yield Trip(variant, starts[i], routes[i], track, result >= SUCCEEDED, result == TERMINATED)
 

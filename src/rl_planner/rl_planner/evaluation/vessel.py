@@ -15,7 +15,7 @@ from rl_planner.evaluation.colregs import RULES, Voyage, conduct
 from rl_planner.evaluation.pictures import Film, figure, literal
 from rl_planner.evaluation.request import Outcome, Request, comparison
 from rl_planner.evaluation.tables import mean_of, percent_of, write_csv
-from rl_sim.task import EVALUATION
+from rl_sim.task import EVALUATION, RUNNING
 from rl_sim.vessel import drawing, traffic
 from rl_sim.vessel.encounter import CLEARANCE
 from rl_sim.vessel.hull import MILE
@@ -38,24 +38,24 @@ def sail_all(
     fleet, wakes, decisions = task.voyages, [], []
     owns, targets = fleet.owns, fleet.targets
     roles, onsets = np.zeros(targets.shape, int), np.zeros(targets.shape)
-    ends, finals = np.zeros(task.count, int), owns.copy()
-    while not ends.all():
-        fresh = (roles == 0) & (ends == 0)[:, None]
+    ends = np.zeros(task.count, int)
+    while not task.status.all():
+        running = task.status == RUNNING
+        fresh = (roles == 0) & running[:, None]
+        ends += running
         roles, onsets = (
             np.where(fresh, targets["role"], roles),
             np.where(fresh, owns["time"][:, None], onsets),
         )
-        choices = avoider.choose(owns, fleet.routes, targets, task.observations)
+        choices = avoider.choose(owns, fleet.routes, targets, task.observations, running)
         decisions.append((np.where(owns["risk"], choices.actions, ROUTE), choices.verdicts))
         task.advance(choices.actions)
         wakes.append(task.wake.copy())
-        if watch and not ends[0]:
+        if watch and running[0]:
             watch(task.wake[0][task.wake[0, :, 4] > owns[0].time - 60])
-        ending = (task.status > 0) & (ends == 0)
-        ends[ending], finals[ending] = len(decisions), owns[ending]
     chosen: Array = np.array(decisions)
     tracks = np.concatenate(wakes, axis=1)
-    for i, own in enumerate(finals):
+    for i, own in enumerate(owns):
         track, present = tracks[i, : round(own.time / STEP)].copy(), targets[i]["present"]
         others = [traffic.track(legs, track[:, 4]) for legs in fleet.legs[i][present]]
         yield Voyage(

@@ -28,7 +28,7 @@ class A3c(A2c):
         self._count = self.interface.variants if self.interface.variants > 1 else WORKERS
         Ranks(0, self._count).share(self.settings.environments)
         self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([__name__, "torch._dynamo"])
+        self._context.set_forkserver_preload([__name__])
         self._updates = self._context.Queue(self._count)  # so they rest during an evaluation
         self.workers: list[Any] = []
 

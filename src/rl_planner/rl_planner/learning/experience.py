@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from rl_common.geometry import Array
+from rl_sim.environments import Vector
 from rl_sim.interface import interface_of
 
 
@@ -28,12 +29,18 @@ class Stepper:
     """Takes discrete actions counted from 0, and others within [-1, 1]."""
 
     def __init__(
-        self, envs: VectorEnv[Any, Any, Any], seed: int, worlds: range | None = None
+        self,
+        envs: VectorEnv[Any, Any, Any],
+        seed: int,
+        worlds: range | None = None,
+        once: bool = False,
     ) -> None:
         self.envs, self.interface, self.count = envs, interface_of(envs), envs.num_envs
         worlds = worlds or range(self.count)
-        seeds: Any = seed if hasattr(envs, "task") else [seed + i for i in worlds]
-        seen, _ = envs.reset(seed=seeds, options={"worlds": worlds} if seeds is seed else None)
+        if isinstance(envs, Vector):
+            seen, _ = envs.reset(seed=seed, options={"worlds": worlds, "once": once})
+        else:
+            seen, _ = envs.reset(seed=[seed + i for i in worlds])  # type: ignore[arg-type]
         self.observations: Array = np.asarray(seen, np.float32)
         self.finished: list[Episode] = []
         self._returns, self._began, self._steps = np.zeros(self.count), np.zeros(self.count, int), 0
@@ -66,12 +73,17 @@ class Stepper:
         return Step(reached, rewards, terminated, ended)
 
 
-def first_episodes(stepper: Stepper, act: Callable[[Array], Array]) -> list[Episode]:
+def first_episodes(
+    envs: VectorEnv[Any, Any, Any], seed: int, act: Callable[[Array], Array]
+) -> list[Episode]:
     """One from each environment, so that short episodes count no more than long ones."""
-    firsts: dict[int, Episode] = {}
-    while len(firsts) < stepper.count:
-        stepper.step(act(stepper.observations))
+    stepper, firsts = Stepper(envs, seed, once=True), dict[int, Episode]()
+    actions, running = act(stepper.observations).copy(), np.ones(stepper.count, bool)
+    while True:
+        running &= ~stepper.step(actions).ended
         for episode in stepper.finished:
             firsts.setdefault(episode.environment, episode)
         stepper.finished.clear()
-    return [firsts[i] for i in range(stepper.count)]
+        if not running.any():
+            return [firsts[i] for i in range(stepper.count)]
+        actions[running] = act(stepper.observations[running])

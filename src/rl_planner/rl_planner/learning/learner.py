@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from rl_common.errors import JobError
 from rl_common.geometry import Array
@@ -17,6 +18,8 @@ from rl_planner.learning.settings import LearnerSettings
 
 S = TypeVar("S", bound=LearnerSettings)
 State = dict[str, Array]
+ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "weight_decay": 0.0}
+ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 
 
 class Adam:
@@ -28,33 +31,44 @@ class Adam:
         self.weights = [nn.utils.parameters_to_vector(part).detach() for part in self._parts]
         for vector, part in zip(self.weights, self._parts, strict=True):
             nn.utils.vector_to_parameters(vector, part)
-        groups = [{"params": [vector]} for vector in self.weights]
-        self._adam = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
-        self.step([torch.zeros_like(vector) for vector in self.weights], 0.0)  # makes its state
+        self._states = [
+            {
+                "step": v.new_ones(()),
+                "exp_avg": torch.zeros_like(v),
+                "exp_avg_sq": torch.zeros_like(v),
+            }
+            for v in self.weights
+        ]
 
     def gradients(self, loss: Tensor) -> list[Tensor]:
         found = iter(torch.autograd.grad(loss, [p for part in self._parts for p in part]))
         return [torch.cat([next(found).reshape(-1) for _ in part]) for part in self._parts]
 
     def step(self, gradients: Sequence[Tensor], share: float) -> None:
-        for group, rate, gradient in zip(
-            self._adam.param_groups, self._rates, gradients, strict=True
+        norms = [gradient.norm().item() for gradient in gradients]
+        if not math.isfinite(sum(norms)):
+            raise diverged("a gradient")
+        for i, (gradient, norm, state) in enumerate(
+            zip(gradients, norms, self._states, strict=True)
         ):
-            norm = gradient.norm().item()
-            if not math.isfinite(norm):
-                raise diverged("a gradient")
-            group["lr"] = rate * share
-            group["params"][0].grad = (
-                gradient * (self._clip / norm) if norm > self._clip else gradient
+            # The class `torch.optim.Adam` takes seconds to load, and triples the time of a step.
+            adam(
+                [self.weights[i]],
+                [gradient * (self._clip / norm) if norm > self._clip else gradient],
+                [state["exp_avg"]],
+                [state["exp_avg_sq"]],
+                [],
+                [state["step"]],
+                lr=self._rates[i] * share,
+                **ADAM,
             )
-        self._adam.step()
 
     def tensors(self) -> dict[str, Tensor]:
         """The weights and moments themselves, not copies."""
         return {
             f"{name}_{i}": tensor
             for i, vector in enumerate(self.weights)
-            for name, tensor in {"weights": vector, **self._adam.state[vector]}.items()
+            for name, tensor in {"weights": vector, **self._states[i]}.items()
         }
 
 

@@ -51,8 +51,8 @@ def joined() -> Iterator[Ranks]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "MASTER_ADDR" not in os.environ:
         yield Ranks()
         return
-    # Optimisers load this module, whose default arguments keep the group of that moment for good.
-    # The group's threads would then outlive Python, and can abort a finished run as it exits.
+    # If torch loaded this module later, its default arguments would keep the group for good. The
+    # group's threads would then outlive Python, and can abort a finished run as it exits.
     import_module("torch.distributed.nn")
     distributed.init_process_group("gloo")
     try:

@@ -16,7 +16,7 @@ from rl_common.files import read_bytes
 from rl_planner.learning.a2c import A2c
 from rl_planner.learning.a3c import A3c
 from rl_planner.learning.checkpoint import MAX_BYTES, Checkpoint
-from rl_planner.learning.experience import Episode, Stepper, first_episodes
+from rl_planner.learning.experience import Episode, first_episodes
 from rl_planner.learning.export import serialise
 from rl_planner.learning.job import Job
 from rl_planner.learning.learner import Learner
@@ -54,7 +54,7 @@ def _means(stage: str, episodes: list[Episode]) -> Row:
 def evaluate(learner: Learner[Any]) -> Row:
     """Always on the same episodes, which are neither training's nor `rl-nav eval`'s."""
     with closing(learner.job.environments(learner.settings.evaluation_episodes)) as envs:
-        episodes = first_episodes(Stepper(envs, EVALUATION_SEED), learner.act)
+        episodes = first_episodes(envs, EVALUATION_SEED, learner.act)
     row, names = _means("evaluation", episodes), learner.interface.variants_named
     for i, name in enumerate(names if len(names) > 1 else ()):
         row[f"success_{name}"] = float(np.mean([e.success for e in episodes[i :: len(names)]] or 0))

@@ -85,9 +85,9 @@ def observe(kind: int, hull: Record, memory: Record, reading: Record, row: Array
 
 
 @inlined
-def command(hull: Record, memory: Record, angle: float) -> float:
+def command(limit: float, memory: Record, angle: float) -> float:
     wanted = memory.base + clip(angle, -FULL_ACTION, FULL_ACTION)
-    memory.last_command = clip(wanted, -hull.fin_limit, hull.fin_limit)
+    memory.last_command = clip(wanted, -limit, limit)
     return memory.last_command
 
 
@@ -104,8 +104,8 @@ def observe_all(kind: int, hull: Record, memories: Array, readings: Array, rows:
 
 
 @compiled
-def command_all(hull: Record, memories: Array, outputs: Array, angles: Array) -> None:
+def command_all(limit: float, memories: Array, outputs: Array, angles: Array) -> None:
     """Turn the actions' angles into fin commands, in place; NaN for an unusable output."""
     for i in range(len(angles)):
         usable = math.isfinite(outputs[i].sum())
-        angles[i] = command(hull, memories[i], angles[i]) if usable else math.nan
+        angles[i] = command(limit, memories[i], angles[i]) if usable else math.nan

@@ -124,9 +124,11 @@ def _advance(
 ) -> None:
     episode_steps, substeps, travel_cost, overshoot_cost = rules
     for i in range(len(dives)):
+        if status[i]:
+            continue
         dive, memory, before = dives[i], memories[i], memories[i].last_command
         was = abs(dive.body.state[ROLL])
-        within = proceed(dive, agent.command(hull, memory, angles[i]), substeps)
+        within = proceed(dive, agent.command(hull.fin_limit, memory, angles[i]), substeps)
         roll, rate = abs(dive.body.state[ROLL]), abs(dive.body.state[P])
         travel = abs(memory.last_command - before)
         status[i] = RUNNING if within else TERMINATED

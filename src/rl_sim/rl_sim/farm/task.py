@@ -189,6 +189,8 @@ def _drive(
     actions: Array,
 ) -> None:
     for i in range(len(trips)):
+        if status[i]:
+            continue
         trip = trips[i]
         field, robot, driver, steered = trip.field, trip.robot, trip.driver, trip.driver.turn_rate
         wanted = agent.command(driver, actions[i])
@@ -216,6 +218,8 @@ def _move(
     actions: Array,
 ) -> None:
     for i in range(len(trips)):
+        if status[i]:
+            continue
         trip = trips[i]
         trip.robot.yaw = actions[i] * math.pi / 2
         free = plant.travel(trip.field, trip.robot, PAPER_MOVE, streams, i)

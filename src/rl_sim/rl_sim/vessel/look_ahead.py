@@ -13,10 +13,13 @@ from rl_sim.vessel.own_ship import OWN, STEP, sail
 
 
 @compiled
-def simulate(own: Record, route: Array, targets: Array, action: int, track: Array) -> float:
+def simulate(
+    own: Record, route: Array, targets: Array, action: int, track: Array, floor: float
+) -> float:
     """The least spare clearance while the action is held for a `STEP` for each row of `track`.
 
     Closing on a ship itself counts three times, since all crossings of its bow line score alike.
+    It stops early, with the track unfinished, once the result is known to be below `floor`.
     """
     scratch = np.empty(1, OWN)
     scratch[0] = own
@@ -38,5 +41,7 @@ def simulate(own: Record, route: Array, targets: Array, action: int, track: Arra
                         )
                         spare += 2 * min(apart - target.radius, 0.0)
                     least = min(least, spare)
+        if least < floor:
+            break
         track[step, 0], track[step, 1] = trial.ship.north, trial.ship.east
     return least

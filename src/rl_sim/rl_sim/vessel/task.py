@@ -188,6 +188,8 @@ def _advance(
 ) -> None:
     paper, _, skip_calm, _ = rules
     for i in range(len(owns)):
+        if status[i]:
+            continue
         own, extra, route, targets, legs = (
             owns[i],
             extras[i],
