@@ -33,6 +33,7 @@ def test_a_parameter_file_in_any_usual_form_reaches_the_node(tmp_path, text):
         ("robot_raduis: 1", "did you mean 'robot_radius'"),
         ("grid_planer:\n  ros__parameters:\n    moves: 4", "did you mean 'grid_planner'"),
         ("/other/grid_planner:\n  ros__parameters:\n    moves: 4", "namespace '/other'"),
+        ("/**:\n\tmoves: 4", r"line 2, '\\tmoves: 4'"),
         ("moves: 4\nMoves: 8", "given twice"),
         ("robot_radius: -1", "p.yaml: 'robot_radius' is -1"),
     ],
@@ -55,6 +56,12 @@ def test_paths_are_taken_from_the_files_folder_even_before_they_exist(tmp_path):
     (tmp_path / "p.yaml").write_text("experience_folder: learned")
     nodes = deploy(STACKS["navigate"], {}, str(tmp_path / "p.yaml")).nodes
     assert nodes[NAVIGATOR]["experience_folder"] == str(tmp_path / "learned")
+
+
+def test_an_empty_robot_file_is_not_taken_for_the_generic_robot(tmp_path):
+    (tmp_path / "r.yaml").touch()
+    with pytest.raises(InputError, match="empty"):
+        deploy(STACKS["navigate"], {"robot": str(tmp_path / "r.yaml")})
 
 
 def test_a_namespace_that_ros_would_refuse_is_named():

@@ -50,6 +50,15 @@ def test_a_yaml_as_people_save_it_gives_the_same_grid(tmp_path, text):
     assert (grid.data.tolist(), grid.resolution, grid.origin) == (CELLS, 0.05, (1, 2, 0))
 
 
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGB", "RGBA", "I;16"])
+def test_an_image_as_an_editor_saves_it_gives_the_same_grid(tmp_path, kind, mode):
+    file, deep = saved(tmp_path), Image.fromarray(GREYS.astype(np.uint16) * 257)
+    image = deep if mode == "I;16" else Image.fromarray(GREYS).convert(mode)
+    image.save(tmp_path / "m.pgm", kind)
+    assert load_map(file).data.tolist() == CELLS
+
+
 def test_scale_raw_and_negate_follow_nav2(tmp_path):
     assert load_map(saved(tmp_path, YAML + "mode: scale")).data[1].tolist() == [100, 100, 99, 0]
     assert load_map(saved(tmp_path, YAML + "mode: raw")).data[1].tolist() == [0, 89, 90, -1]

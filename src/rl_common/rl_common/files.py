@@ -82,8 +82,12 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         _check_extent(content)
         mapping = yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise InputError(f"{path}, line {line}: invalid YAML: {error.problem}") from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        # Quoted, which shows a tab or a no-break space for what it is.
+        text = b"".join(content.splitlines()[line : line + 1]).decode(errors="replace")
+        raise InputError(
+            f"{path}, line {line + 1}, {text[:60]!r}: invalid YAML: {error.problem}"
+        ) from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: invalid YAML: {str(error).splitlines()[0]}") from None
     if mapping is not None and not isinstance(mapping, dict):

@@ -52,7 +52,10 @@ def deploy(
     if "robot" in given:
         # One robot file serves every stack, so it may hold settings that this one lacks.
         robot = shipped_or_own("robot", given.pop("robot"), config_file("robots"))
-        for source, _, values in read_layers(robot, kinds, namespace):
+        described = read_layers(robot, kinds, namespace)
+        if not described:
+            raise InputError(f"{robot}: it is empty; give at least robot_radius")
+        for source, _, values in described:
             spare = _robot_settings() - known.keys() if values.keys() - known.keys() else set()
             layers.append(Layer(source, None, {k: v for k, v in values.items() if k not in spare}))
     if params:
