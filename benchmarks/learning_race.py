@@ -1,7 +1,7 @@
 """Time to the same score: our learners against Stable-Baselines3, on one core each.
 
-Its settings are the best of those listed, tried on our vectorised environment. Evaluation time is
-left out on both sides. A run is stopped at `PATIENCE` times our time.
+Both sides' settings come from random searches on other seeds. The peer's best few are listed and
+tried again here. Evaluation time is left out on both sides.
 """
 
 import time
@@ -19,7 +19,8 @@ from rl_planner.learning.job import plan_job
 from rl_planner.learning.training import EVALUATION_SEED, make_learner
 from rl_sim.interface import normalised
 
-PATIENCE, SEEDS = 8, 3
+SEEDS, TUNING_SEEDS = range(5), (100, 101)
+PATIENCE = 25  # seconds
 
 
 def a2c(envs, steps, rate, width, spread, gamma):
@@ -48,65 +49,76 @@ def ppo(envs, steps, rate, epochs):
     )
 
 
-def dqn(envs, updates, rate, n_steps):
-    options = {
-        "gradient_steps": updates,
-        "learning_rate": rate,
-        "n_steps": n_steps,
-        "batch_size": 256,
-    }
-    schedule = {
-        "train_freq": 1,
-        "target_update_interval": 3000,
-        "exploration_fraction": 1e-4,
-        "exploration_final_eps": 0.05,
-    }
+def dqn(envs, updates, batch, rate, n_steps, width):
     return (
         DQN,
         envs,
-        {**options, **schedule, "gamma": 0.95, "buffer_size": 300_000, "learning_starts": 1000},
+        {
+            "gradient_steps": updates,
+            "batch_size": batch,
+            "learning_rate": rate,
+            "n_steps": n_steps,
+            "policy_kwargs": {"net_arch": [width] * 2},
+            "train_freq": 1,
+            "target_update_interval": 12 * envs,
+            "exploration_fraction": 1e-4,
+            "exploration_final_eps": 0.05,
+            "gamma": 0.9,
+            "buffer_size": 30_000,
+            "learning_starts": 1000,
+        },
     )
 
+
+SHORT_DQN = {
+    "travel_cost": 0.08,
+    "overshoot_cost": 0,
+    "steps": 1_500_000,
+    "environments": 128,
+    "learning_rate": 0.008,
+    "discount": 0.9,
+    "n_step": 3,
+    "hidden": [48, 48],
+    "target_rate": 0.1,
+    "exploration_end": 0.05,
+    "replay": 30_000,
+}
+SHORT_ROLL = {
+    "steps": 1_500_000,
+    "environments": 128,
+    "rollout": 8,
+    "learning_rate": 0.005,
+    "spread_start": 0.1,
+}
+SHORT_FARM = {"steps": 800_000, "gae": 0.8, "spread_start": 0.3, "activation": "relu"}
 
 # Task, algorithm, our settings for so short a run, the score, and the peer's candidates.
 RACES = {
     "Roll, A2C": (
-        ("auv", "a2c", {"steps": 1_500_000, "environments": 128, "rollout": 8}),
+        ("auv", "a2c", SHORT_ROLL),
         ("reward", -11.0),
         [
             a2c(128, 8, 0.003, 32, -2.0, 0.95),
             a2c(32, 8, 0.002, 32, -2.3, 0.95),
-            a2c(128, 8, 0.001, 64, -2.3, 0.9),
+            a2c(128, 8, 0.005, 32, -2.3, 0.95),
         ],
     ),
     "Roll, DQN": (
-        (
-            "auv",
-            "dueling",
-            {
-                "steps": 1_500_000,
-                "steps_per_update": 128,
-                "exploration_start": 0.05,
-                "exploration_end": 0.05,
-                "target_rate": 0.04,
-                "n_step": 5,
-            },
-        ),
+        ("auv", "ddqn", SHORT_DQN),
         ("reward", -20.0),
-        [dqn(128, 1, 0.002, 3), dqn(32, 1, 0.001, 3), dqn(64, 1, 0.002, 5)],
+        [
+            dqn(256, 2, 256, 0.004, 8, 64),
+            dqn(128, 1, 128, 0.004, 5, 32),
+            dqn(128, 1, 256, 0.008, 3, 48),
+        ],
     ),
     "Farm, 90% arrivals": (
-        (
-            "farm",
-            "sa2c",
-            {"steps": 400_000, "rollout": 4, "environments": 64, "learning_rate": 0.005},
-        ),
+        ("farm", "sa2c", SHORT_FARM),
         ("success", 0.9),
         [
+            a2c(64, 8, 0.003, 48, -0.7, 0.9),
             a2c(64, 4, 0.003, 48, -0.7, 0.97),
-            a2c(16, 8, 0.002, 48, -0.7, 0.97),
             ppo(64, 32, 0.003, 4),
-            ppo(16, 64, 0.003, 8),
         ],
     ),
 }
@@ -142,8 +154,8 @@ class Vectorised(VecEnv):
 class Stopwatch:
     """Runs only while learning, and scores the policy at times 15% apart."""
 
-    def __init__(self, job, goal, limit):
-        self.envs, self.goal, self.limit = job.environments(100), goal, limit
+    def __init__(self, job, goal):
+        self.envs, self.goal = job.environments(100), goal
         self.spent, self.due, self.began, self.reached = 0.0, 0.2, time.perf_counter(), False
 
     def done(self, act):
@@ -153,7 +165,7 @@ class Stopwatch:
         episodes = first_episodes(self.envs, EVALUATION_SEED, act)
         self.reached = np.mean([getattr(e, self.goal[0]) for e in episodes]) >= self.goal[1]
         self.due, self.began = 1.15 * self.spent, time.perf_counter()
-        return self.reached or self.spent > self.limit
+        return self.reached or self.spent > PATIENCE
 
     @property
     def seconds(self):
@@ -163,7 +175,7 @@ class Stopwatch:
 def ours(recipe, goal, seed):
     learner = make_learner(plan_job(*recipe, seed))
     learner.advance()  # loads the compiled code, which the peer then also has
-    watch = Stopwatch(learner.job, goal, 30)
+    watch = Stopwatch(learner.job, goal)
     while not watch.done(learner.act):
         learner.advance()
     return watch.seconds
@@ -184,7 +196,7 @@ def theirs(job, candidate, goal, limit, seed, vectorised):
         )
     model, watch = (
         kind("MlpPolicy", envs, seed=seed, device="cpu", **options),
-        Stopwatch(job, goal, limit),
+        Stopwatch(job, goal),
     )
 
     class Stop(BaseCallback):
@@ -198,10 +210,12 @@ def theirs(job, candidate, goal, limit, seed, vectorised):
 
 
 def race(name, recipe, goal, candidates):
-    job, our_times = plan_job(*recipe), [ours(recipe, goal, seed) for seed in range(SEEDS)]
+    job, our_times = plan_job(*recipe), [ours(recipe, goal, seed) for seed in SEEDS]
     our_time = np.median(our_times)
-    limit = PATIENCE * our_time
-    trials = [theirs(job, candidate, goal, limit, 100, True) for candidate in candidates]
+    trials = [
+        sum(min(theirs(job, candidate, goal, seed, True), PATIENCE) for seed in TUNING_SEEDS)
+        for candidate in candidates
+    ]
     print(name, our_times, trials, flush=True)
     best = candidates[int(np.argmin(trials))]
     row = {
@@ -211,12 +225,12 @@ def race(name, recipe, goal, candidates):
         "Peer": best[0].__name__,
     }
     for label, vectorised in (("single", False), ("vectorised", True)):
-        times = [theirs(job, best, goal, limit, seed, vectorised) for seed in range(SEEDS)]
+        times = [theirs(job, best, goal, seed, vectorised) for seed in SEEDS]
         peer = np.median(times)
         row[f"Given our {label} environment"] = (
             f"{peer:.1f} s: {peer / our_time:.1f}×"
             if peer < np.inf
-            else f"not in {limit:.0f} s: over {PATIENCE}×"
+            else f"not in {PATIENCE} s: over {PATIENCE / our_time:.0f}×"
         )
     return row
 

@@ -18,10 +18,12 @@ PERIOD = 0.05
 DEGREE = math.radians(1)
 ROLL_LIMIT, RATE_LIMIT = 10 * DEGREE, 60 * DEGREE
 FULL_ACTION = 20 * DEGREE
-DEFAULT, PAPER, CORRECTION, STEPWISE = range(4)
+DEFAULT, PAPER, CORRECTION, TRIMMED = range(4)
 CONFIGURATIONS = ("default", "paper", "correction")
 BASE_GAINS = SCHEDULED["randomised"]
-STEPS_DEG = (-12, -5, -2, -0.7, -0.2, 0, 0.2, 0.7, 2, 5, 12)
+OFFSETS_DEG = (-12, -5, -2, -0.7, -0.2, 0, 0.2, 0.7, 2, 5, 12)
+# Eleven angles cannot cover the fin's travel, so they are added to a trim that follows them.
+TRIM_RATE = 0.1  # share of the gap, each period
 # `base` is the angle to which an action is added.
 MEMORY = layout("last_command last_rate integral base", started=bool, cascade=CASCADE)
 INPUTS = (
@@ -33,7 +35,7 @@ INPUTS = (
     Observed("roll_integral", "rad·s", 0.1 * DEGREE),
     Observed("scheduled_command", "rad", 10 * DEGREE, 5 * DEGREE),
 )
-LAST_COMMAND = Observed("last_command", "rad", 10 * DEGREE, 5 * DEGREE)
+TRIM = Observed("trim", "rad", 10 * DEGREE, 5 * DEGREE)
 
 
 class AgentSettings(Settings):
@@ -42,7 +44,7 @@ class AgentSettings(Settings):
         "`default`: six inputs. `paper`: only roll and its rate. `correction`: an action is added "
         "to the angle that `scheduled` gives.",
     )
-    discrete: bool = setting(False, "11 steps of the fin, or for `paper` 401 angles.")
+    discrete: bool = setting(False, "11 angles around a slow trim, or for `paper` 401 angles.")
 
 
 class Agent:
@@ -50,17 +52,17 @@ class Agent:
         self.kind, self.discrete = CONFIGURATIONS.index(settings.configuration), settings.discrete
         paper = self.kind == PAPER
         if self.discrete and self.kind == DEFAULT:
-            self.kind = STEPWISE
-        self._angles = np.radians(np.linspace(-20, 20, 401) if paper else STEPS_DEG)
+            self.kind = TRIMMED
+        self._angles = np.radians(np.linspace(-20, 20, 401) if paper else OFFSETS_DEG)
         actions: Any = gymnasium.spaces.Box(-1, 1, (1,), np.float32)
         amount = "20° times the action"
         if self.discrete:
             actions = gymnasium.spaces.Discrete(len(self._angles))
-            amount = "-20° to 20° by 0.1°" if paper else f"one of {STEPS_DEG} degrees"
-        base = ("", "", "scheduled_command + ", "last_command + ")[self.kind]
+            amount = "-20° to 20° by 0.1°" if paper else f"one of {OFFSETS_DEG} degrees"
+        base = ("", "", "scheduled_command + ", "trim + ")[self.kind]
         inputs, mapping = list(INPUTS[: (6, 2, 7, 6)[self.kind]]), f"roll fin = {base}{amount}"
-        if self.kind == STEPWISE:
-            inputs[4] = LAST_COMMAND
+        if self.kind == TRIMMED:
+            inputs[5] = TRIM
         self.interface = Interface("auv", inputs, actions, mapping, PERIOD, settings.model_dump())
 
     def angles(self, actions: Array) -> Array:
@@ -78,8 +80,9 @@ def observe(kind: int, hull: Record, memory: Record, reading: Record, row: Array
     row[2], row[3], row[5] = reading.speed, reading.rpm, memory.integral
     row[4] = (reading.rate - memory.last_rate) / PERIOD if memory.started else 0.0
     memory.last_rate, memory.started = reading.rate, True
-    if kind == STEPWISE:
-        row[4] = memory.base = memory.last_command
+    if kind == TRIMMED:
+        memory.base += TRIM_RATE * (memory.last_command - memory.base)
+        row[5] = memory.base
     if kind == CORRECTION:
         row[6] = memory.base = cascade(BASE_GAINS, hull, memory.cascade, reading, PERIOD)
 

@@ -22,15 +22,19 @@ default:
     conditions: wider
     substeps: 1
     episode_steps: 300
-    steps: 3_000_000
-    environments: 128
-    discount: 0.95
-    n_step: 3
+    travel_cost: 0.06
+    overshoot_cost: 3
+    steps: 8_000_000
+    environments: 256
+    discount: 0.97
+    n_step: 5
     batch: 256
-    replay: 300_000
-    steps_per_update: 64
+    replay: 1_000_000
+    steps_per_update: 128
     learning_rate: 0.002
-    target_rate: 0.02
+    reward_scale: 3
+    target_rate: 0.05
+    exploration_start: 0.3
     evaluation_episodes: 256
 correction:
   algorithm: a2c
