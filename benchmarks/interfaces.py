@@ -102,6 +102,7 @@ def measure(folder, side, factor):
             "eval", "vessel", "--scenarios", "random", "--episodes", 50 * factor
         ),
         "`rl-nav eval farm`, 20 trips": command("eval", "farm", "--episodes", 5 * factor),
+        "`rl-nav eval robot`, 2 goals": command("eval", "robot", "--episodes", 2 * factor),
         "`rl-nav train farm`, 200,000 steps": command(
             "train", "farm", "--out", folder / str(side), "--config", folder / "c.yaml", repeats=1
         ),

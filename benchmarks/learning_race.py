@@ -181,7 +181,7 @@ def ours(recipe, goal, seed):
     return watch.seconds
 
 
-def theirs(job, candidate, goal, limit, seed, vectorised):
+def theirs(job, candidate, goal, seed, vectorised):
     kind, count, options = candidate
     envs = Vectorised(job.environments(count))
     centre, scale = envs.centre, envs.scale

@@ -1,5 +1,6 @@
 """What the benchmarks share: the public maps, timing, and the tables in the docs."""
 
+import fcntl
 import logging
 import os
 import re
@@ -65,4 +66,6 @@ def publish(name: str, rows: list[dict]) -> None:
     print(f"\n{name}\n{table}", flush=True)
     place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     (page,) = (page for page in DOCS.glob("*.md") if place.search(page.read_text()))
-    write_text(page, place.sub(lambda _: f"{table}\n", page.read_text(), count=1))
+    with Path(__file__).open() as lock:  # two benchmarks may finish at once
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        write_text(page, place.sub(lambda _: f"{table}\n", page.read_text(), count=1))

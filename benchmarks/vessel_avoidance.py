@@ -1,7 +1,7 @@
 """Avoidance controllers on every scenario set, the DQN trained afresh over three seeds."""
 
 from measure import SEED, data, publish
-from trained import trained
+from trained import SHIPPED_SEEDS, trained
 
 from rl_planner.control.avoidance import Avoider
 from rl_planner.evaluation.colregs import RULES
@@ -31,12 +31,15 @@ if __name__ == "__main__":
         f"dqn_alone, seed {i}": Avoider(file, check=False) for i, (file, _) in enumerate(policies)
     }
     classical = {name: Avoider(name) for name in ("check_alone", "velocity_obstacles")}
-    first = {name: group[name] for group in (seeds, alone) for name in list(group)[:1]} | classical
+    ending = f"seed {SHIPPED_SEEDS['vessel']}"
+    shipped = {
+        n: avoider for n, avoider in (seeds | alone).items() if n.endswith(ending)
+    } | classical
     sets = {
         "Imazu": ("imazu", 22, seeds | alone | classical),
-        "DNV": (str(data() / "vessel" / "dnv"), 55, seeds | first),
-        "random": ("random", 3000, seeds | first),
-        **{name: (name, 500, first) for name in ("noisy", "turning", "five")},
+        "DNV": (str(data() / "vessel" / "dnv"), 55, seeds | shipped),
+        "random": ("random", 3000, seeds | shipped),
+        **{name: (name, 500, shipped) for name in ("noisy", "turning", "five")},
     }
     rows = []
     for label, (scenarios, count, avoiders) in sets.items():

@@ -59,7 +59,7 @@ def figure(
     """Yields a [row, column] array of axes, each of `size` inches, and saves them afterwards."""
     from matplotlib.figure import Figure
 
-    sheet = Figure((size[0] * columns, size[1] * rows), layout="constrained")
+    sheet = Figure((size[0] * columns, size[1] * rows), layout="compressed")
     axes = sheet.subplots(rows, columns, squeeze=False, **options)
     for plot in axes.flat:
         plot.grid(alpha=0.25)

@@ -39,6 +39,10 @@ class Replay:
         self.endings[row] += step.terminated
         self.written += 1
 
+    def filled(self) -> dict[str, Array]:
+        """Views of its arrays, as far as they have been written."""
+        return {k: v[: int(self.written)] if v.ndim else v for k, v in vars(self).items()}
+
     def cut(self) -> None:
         """What comes next does not follow from the last step."""
         last = self.endings[(self.written - 1) % len(self.actions)]

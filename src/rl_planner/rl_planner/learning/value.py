@@ -77,10 +77,12 @@ class ValueLearner(Learner[ValueSettings]):
         return {**super().tensors(), "target_weights": self._target_weights}
 
     def state(self) -> State:
-        return {**super().state(), **{f"replay_{k}": v for k, v in vars(self.replay).items()}}
+        return {**super().state(), **{f"replay_{k}": v for k, v in self.replay.filled().items()}}
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        for name, values in vars(self.replay).items():
-            values[...] = state[f"replay_{name}"]
+        self.replay.written[...] = state["replay_written"]
+        for name, values in self.replay.filled().items():
+            stored = state[f"replay_{name}"]
+            values[...] = stored[: len(values)] if values.ndim else stored
         self.replay.cut()

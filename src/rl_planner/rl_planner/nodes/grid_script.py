@@ -19,6 +19,7 @@ from rl_common.settings import setting
 from rl_planner.nodes.scripted_goals import ScriptedGoals
 from rl_planner.planning.errors import PlanningError
 from rl_planner.planning.planner import QPlanner
+from rl_planner.planning.warm_up import warm_up
 from rl_sim.grid.board import square
 from rl_sim.nodes.grid_sim import BoardSettings
 
@@ -40,6 +41,7 @@ class GridScript(RlNode[GridScriptSettings]):
 
     def __init__(self, values: dict[str, Any] | None = None, **options: Any) -> None:
         super().__init__(values, **options)
+        warm_up()
         self.goal: Point | None = None
         self.arrivals = 0
         self._random = np.random.default_rng([self.settings.seed, 1])
