@@ -23,10 +23,10 @@ default:
     substeps: 1
     episode_steps: 300
     travel_cost: 0.06
-    overshoot_cost: 3
+    overshoot_cost: 8
     steps: 8_000_000
     environments: 256
-    discount: 0.97
+    discount: 0.96
     n_step: 5
     batch: 256
     replay: 1_000_000
