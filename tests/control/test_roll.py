@@ -57,6 +57,7 @@ def test_the_pid_takes_over_without_a_jump_and_holds_roll(tmp_path, cause):
         commands.append(supervisor.step(task.dives.readings))
         reasons.append(supervisor.handover)
         task.turn_fins(np.array(commands[-1:]))
+        task.status[:] = 0  # an episode ends beyond 10°, but a vehicle goes on
     assert (
         cause in reasons[200] and not reasons[199] and commands[200] == pytest.approx(commands[199])
     )
