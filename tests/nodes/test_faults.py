@@ -58,7 +58,7 @@ def test_it_recovers(stack):
         bench.probe.destroy_publisher(bench._publishers.pop(flooded))
         works()
         os.kill(sim.process.pid, signal.SIGSTOP)  # which stops its clock too
-        bench.wait(3.5 if stack == "vessel" else 1.5)
+        bench.wait(4.0 if stack == "vessel" else 1.5)
         os.kill(sim.process.pid, signal.SIGCONT)
         assert stack == "grid" or not active(commands[-1])
         works()

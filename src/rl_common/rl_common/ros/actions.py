@@ -47,7 +47,7 @@ def serve(
     on_cancel: Callable[[Ticket], None] = lambda _: None,
     kept: int = 60,
 ) -> ActionServer:
-    """A result is `kept` for so many seconds, which early Jazzy counts from the goal's start."""
+    """A finished goal's result is `kept` for so many seconds."""
     tickets: dict[bytes, Ticket] = {}
 
     def accepted(handle: Any) -> None:

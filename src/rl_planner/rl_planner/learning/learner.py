@@ -51,7 +51,7 @@ class Adam:
         for i, (gradient, norm, state) in enumerate(
             zip(gradients, norms, self._states, strict=True)
         ):
-            # The class `torch.optim.Adam` takes seconds to load, and triples the time of a step.
+            # The class `torch.optim.Adam` takes seconds to load, and its steps are slower.
             adam(
                 [self.weights[i]],
                 [gradient * (self._clip / norm) if norm > self._clip else gradient],
