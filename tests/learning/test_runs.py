@@ -77,7 +77,12 @@ def test_an_interrupted_run_keeps_its_files_whole_and_carries_on(train, how):
     config = "steps: 60000\nevaluations: 12\nevaluation_episodes: 8\nreplay: 100000\n"
     Path("c.yaml").write_text(config)
     command = ["rl-nav", "train", "auv", "--algo", "dqn", "--out", "a", "--config", "c.yaml"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # in a background job
+    )
     wait_for(lambda: len(log("a")) >= 2, process)
     if how == "full disk":
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
