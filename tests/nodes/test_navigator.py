@@ -73,7 +73,7 @@ def test_a_bump_is_shown_saved_and_cleared(room_file, tmp_path):
         under_way(bench)
         bench.until(lambda: any(m.ns == "bump" and m.points for s in shown for m in s.markers))
         (file,) = bench.until(lambda: list(tmp_path.glob("e/bench*.json")))
-        assert '"kind": 1' in file.read_text()
+        bench.until(lambda: '"kind": 1' in file.read_text(), 10)  # it is saved every two seconds
         bench.navigator.pilot.end("enough")
         assert bench.call(Trigger, "clear_experience").success
         bench.until(lambda: '"strips": []' in file.read_text())

@@ -153,7 +153,7 @@ class FarmDriver(RlNode[FarmDriverSettings]):
             self._guard.send(STOP)
             if self.route is None and not (problem or self._thread.worker.busy):
                 self._replan()
-        elif math.dist(pose[:2], self.route[-1]) < NEAR_ENOUGH:
+        elif math.dist(pose[:2], self.goal[:2]) < NEAR_ENOUGH:  # the route may end beside it
             self._end("")
         else:
             try:
